@@ -1,0 +1,6 @@
+"""Lightning DataModules. Configs name them by `class_path`."""
+
+from datamodules.record import RecordDataModule
+from datamodules.shear_frame import ShearFrameDataModule
+
+__all__ = ["RecordDataModule", "ShearFrameDataModule"]

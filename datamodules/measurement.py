@@ -1,0 +1,31 @@
+"""The base of the DataModules that serve identification."""
+
+from typing import Any
+
+from lightning.pytorch import LightningDataModule
+from torch.utils.data import DataLoader
+
+from shm_lightning.arrays import Array
+from shm_lightning.identify.measurement import Measurement
+
+
+class MeasurementDataModule(LightningDataModule):
+    """One frame and one record, which is the single batch of every stage.
+
+    There is no split: the model is fitted to this record and answers for it alone.
+
+    Attributes:
+        measurement: All that a method may see.
+        true_loss: The planted damage of a simulated record, (storey,), for scores and figures.
+    """
+
+    measurement: Measurement
+    true_loss: Array | None = None
+
+    def train_dataloader(self) -> DataLoader[Measurement]:
+        return DataLoader([self.measurement], batch_size=None)  # type: ignore[arg-type]
+
+    val_dataloader = test_dataloader = predict_dataloader = train_dataloader
+
+    def transfer_batch_to_device(self, batch: Measurement, *_: Any) -> Measurement:
+        return batch  # the model keeps its own scaled copy on the device

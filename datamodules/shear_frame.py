@@ -1,0 +1,17 @@
+"""A simulated shear frame with planted damage."""
+
+from typing import Any
+
+from datamodules.measurement import MeasurementDataModule
+from shm_lightning.identify.measurement import Measurement
+from shm_lightning.structures.simulation import simulate
+
+
+class ShearFrameDataModule(MeasurementDataModule):
+    """A simulated record. The settings, their types and their defaults are those of `simulate`."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__()
+        simulation = simulate(**settings)
+        self.measurement = Measurement(simulation.frame, simulation.record)
+        self.true_loss = simulation.true_loss

@@ -1,0 +1,1 @@
+"""Find structural damage from acceleration records."""

@@ -1,0 +1,37 @@
+"""A progress bar over epochs. Lightning's own starts afresh at each, and ours have one step."""
+
+from lightning.pytorch import LightningModule, Trainer
+from lightning.pytorch.callbacks import ProgressBar
+from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
+
+
+class EpochProgress(ProgressBar):
+    def __init__(self) -> None:
+        super().__init__()
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn())
+        self.bar = Progress(*columns, refresh_per_second=4)
+
+    def disable(self) -> None:
+        self.bar.disable = True
+
+    def enable(self) -> None:
+        self.bar.disable = False
+
+    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        print(f"Training {sum(p.numel() for p in pl_module.parameters()):,} parameters.")
+        self.task = self.bar.add_task(
+            "Epochs", total=trainer.max_epochs, completed=trainer.current_epoch
+        )
+        self.bar.start()
+
+    def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self.bar.update(self.task, completed=trainer.current_epoch + 1)
+
+    def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self.bar.stop()
+
+    def on_exception(
+        self, trainer: Trainer, pl_module: LightningModule, exception: BaseException
+    ) -> None:
+        if self.bar.live.is_started:
+            self.bar.stop()

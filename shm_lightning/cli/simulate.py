@@ -1,0 +1,39 @@
+"""`shm simulate`."""
+
+from pathlib import Path
+
+from jsonargparse import ArgumentParser
+
+from shm_lightning.records.site import Structure
+from shm_lightning.records.writing import write_record
+from shm_lightning.report.folders import output_folder
+from shm_lightning.structures.simulation import simulate
+
+_FILES = ("record.csv", "site.yaml", "simulation.yaml")
+
+
+def run(command: str, arguments: list[str]) -> int:
+    parser = ArgumentParser(
+        prog=f"shm {command}",
+        description="Write a simulated record, its site file and the settings that made it.",
+        exit_on_error=False,
+    )
+    parser.add_argument("--config", action="config", help="A YAML file of these options.")
+    parser.add_argument("--out", help="The folder; by default a new one under logs/simulate.")
+    parser.add_function_arguments(simulate)
+    settings = parser.parse_args(arguments)
+    settings.pop("config")
+    out = settings.pop("out")
+    simulation = simulate(**settings)
+
+    folder = output_folder(out, Path("logs/simulate"), _FILES)
+    frame = simulation.frame
+    structure = Structure(
+        mass=frame.mass.tolist(), stiffness=frame.stiffness.tolist(), model="shear"
+    )
+    write_record(simulation.record, structure, folder)
+    settings["damage"] = simulation.true_loss.tolist()
+    (folder / "simulation.yaml").write_text(parser.dump(settings), encoding="utf-8")
+    print(f"Simulated {simulation.record.duration:g} s at {simulation.record.rate:g} Hz.")
+    print(*(folder / name for name in _FILES), sep="\n")
+    return 0

@@ -1,0 +1,120 @@
+"""`lightning fit`, `validate`, `test` and `predict`."""
+
+import logging
+import warnings
+from pathlib import Path
+from typing import Any
+
+from jsonargparse.typing import PositiveInt
+from lightning.pytorch import Trainer
+from lightning.pytorch.callbacks import ProgressBar
+from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
+from lightning.pytorch.loggers import TensorBoardLogger
+from omegaconf.errors import OmegaConfBaseException
+
+from datamodules.measurement import MeasurementDataModule
+from shm_lightning.cli.checkpoints import check_checkpoint
+from shm_lightning.cli.printing import print_estimate
+from shm_lightning.cli.progress import EpochProgress
+from shm_lightning.errors import InputError
+from shm_lightning.identify.ppinn import PPINN
+from shm_lightning.report.callbacks import EstimateWriter, LastCheckpoint
+from shm_lightning.report.folders import new_run_folder
+
+UNRELIABLE = 3
+
+_TRAINER_DEFAULTS = {
+    "accelerator": "cpu",
+    "devices": 1,
+    "max_epochs": 200,
+    # An epoch is one step, so logging and validating at each would cost more than it tells.
+    "log_every_n_steps": 2,
+    "check_val_every_n_epoch": 100,
+    "num_sanity_val_steps": 0,
+    "enable_model_summary": False,
+}
+
+# Lightning's advice that does not apply to one full batch, or to arguments passed on by `main`.
+_NEEDLESS_WARNINGS = (
+    "The number of training batches",
+    "LightningCLI's args parameter",
+    ".*does not have many workers",
+    "GPU available but not used",
+    r".*LeafSpec",
+)
+
+
+class TrainingCLI(LightningCLI):
+    """Builds a run, with a folder of its own, from a config.
+
+    It has no subcommands, so that `${...}` means the same in a file and on the command line, and
+    so that Lightning does not lay a checkpoint's settings over the user's in silence.
+    """
+
+    def __init__(self, command: str, arguments: list[str]) -> None:
+        self.command = command
+        super().__init__(
+            PPINN,
+            MeasurementDataModule,
+            subclass_mode_model=True,
+            subclass_mode_data=True,
+            auto_configure_optimizers=False,
+            trainer_defaults=_TRAINER_DEFAULTS,
+            parser_kwargs={
+                "prog": f"lightning {command}",
+                "description": "Run a config. Any of its keys can be given as an option too.",
+                "parser_mode": "omegaconf+",
+                "exit_on_error": False,
+            },
+            args=arguments,
+            run=False,
+        )
+
+    def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
+        parser.add_argument("--name", default="ppinn", help="Runs go to logs/NAME/version_N.")
+        parser.add_argument("--ckpt_path", type=str | None, help="A checkpoint to resume or use.")
+        parser.add_argument("--checkpoint_every", type=PositiveInt, default=100, help="In epochs.")
+
+    def before_instantiate_classes(self) -> None:
+        if self.config.ckpt_path is None and self.command != "fit":
+            raise InputError(
+                f"`{self.command}` needs trained weights. "
+                "Give --ckpt_path RUN/checkpoints/last.ckpt."
+            )
+
+    def instantiate_trainer(self, **kwargs: Any) -> Trainer:
+        config = self.config_init
+        options = config.trainer
+        # Preparing first finds bad input before a folder is made.
+        self.model.prepare(self.datamodule.measurement)
+        if config.ckpt_path is not None:
+            check_checkpoint(config.ckpt_path, self.model)
+        folder = new_run_folder(Path(options.default_root_dir or "", "logs", config.name))
+        self.writer = EstimateWriter(folder, self.datamodule.true_loss)
+        callbacks = options.callbacks or []
+        callbacks = [*(callbacks if isinstance(callbacks, list) else [callbacks]), self.writer]
+        if options.enable_checkpointing is not False:
+            callbacks.append(LastCheckpoint(folder, config.checkpoint_every))
+        has_bar = any(isinstance(callback, ProgressBar) for callback in callbacks)
+        if options.enable_progress_bar is not False and not has_bar:
+            callbacks.append(EpochProgress())
+        if options.logger in (None, True):
+            kwargs["logger"] = TensorBoardLogger(folder, "", "", default_hp_metric=False)
+        return super().instantiate_trainer(callbacks=callbacks, default_root_dir=folder, **kwargs)
+
+
+def run(command: str, arguments: list[str]) -> int:
+    for name in ("lightning.pytorch", "lightning.fabric"):
+        logging.getLogger(name).setLevel(logging.WARNING)
+    for message in _NEEDLESS_WARNINGS:
+        warnings.filterwarnings("ignore", message)
+    try:
+        cli = TrainingCLI(command, arguments)
+    except OmegaConfBaseException as error:
+        problem = str(error).splitlines()[0]
+        raise InputError(f"{error.full_key}: {problem}. Correct its ${{...}}.") from error
+    getattr(cli.trainer, command)(
+        cli.model, datamodule=cli.datamodule, ckpt_path=cli.config.ckpt_path, weights_only=True
+    )
+    print_estimate(cli.writer.estimate, cli.writer.true_loss, cli.writer.folder)
+    return UNRELIABLE if cli.writer.estimate.reasons else 0

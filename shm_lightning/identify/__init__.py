@@ -1,0 +1,1 @@
+"""Methods that find each storey's loss of stiffness."""

@@ -1,0 +1,89 @@
+"""The scaled equation of motion, with the frame's unknowns as parameters."""
+
+import torch
+from torch import Tensor, nn
+
+from shm_lightning.arrays import Array
+from shm_lightning.structures.scaling import Scales
+from shm_lightning.structures.shear_frame import ShearFrame
+
+# Damping ratios are kept in this unit, so that one learning rate suits them and the indices.
+_DAMPING_UNIT = 0.1
+_FIRST_DAMPING = 0.02
+# A little negative damping is allowed, or an undamped frame's optimum would lie on the bound.
+_DAMPING_RANGE = (-0.01, 0.5)
+_LARGEST_INDEX = 0.98  # keeps the stiffness positive
+
+
+class Equation(nn.Module):
+    """M ü + C u̇ + K(α) u = f in scaled units (the paper's Eqs. 11 and 19).
+
+    K = Dᵀ diag((1 − α) k) D and C = M Φ diag(2ζω) Φᵀ M, with the modes of the damaged frame.
+
+    Args:
+        frame: The undamaged frame.
+        scales: What to divide by.
+        damping: ζ, (mode,); None to learn it.
+    """
+
+    mass: Tensor
+    stiffness: Tensor
+    drift: Tensor
+    given_damping: Tensor | None
+
+    def __init__(self, frame: ShearFrame, scales: Scales, damping: Array | None) -> None:
+        super().__init__()
+        constants = {
+            "mass": frame.mass / scales.mass,
+            "stiffness": frame.stiffness / scales.stiffness,
+            "drift": frame.drift_matrix,
+            "given_damping": damping,
+        }
+        for name, values in constants.items():
+            self.register_buffer(name, None if values is None else torch.tensor(values), False)
+        self.storeys = frame.storeys
+        self.damped = damping is None or bool(damping.any())
+        start = 0.5 * torch.rand(self.storeys, dtype=torch.float64)
+        if damping is None:
+            start = torch.cat([start, torch.full_like(start, _FIRST_DAMPING / _DAMPING_UNIT)])
+        self.unknowns = nn.Parameter(start)  # the indices, then any learned damping
+
+    @property
+    def indices(self) -> Tensor:
+        """α, (storey,)."""
+        return self.unknowns[: self.storeys]
+
+    def damping(self, unknowns: Tensor) -> Tensor:
+        """ζ, (..., mode)."""
+        if self.given_damping is not None:
+            return self.given_damping
+        return _DAMPING_UNIT * unknowns[..., self.storeys :]
+
+    def forward(self, unknowns: Tensor) -> Tensor:
+        """K, C and M, which multiply u, u̇ and ü: (..., unknown) → (..., 3, floor, floor)."""
+        springs = (1 - unknowns[..., None, : self.storeys]) * self.stiffness
+        stiffness = self.drift.T * springs @ self.drift
+        damping = torch.zeros_like(stiffness)
+        if self.damped:
+            root = self.mass.sqrt()
+            squares, shapes = torch.linalg.eigh(stiffness / root / root[:, None])
+            shapes = root[:, None] * shapes
+            rates = 2 * self.damping(unknowns) * squares.sqrt()
+            damping = shapes * rates[..., None, :] @ shapes.mT
+        return torch.stack([stiffness, damping, self.mass.diag().expand_as(stiffness)], dim=-3)
+
+    def sensitivities(self) -> Tensor:
+        """The matrices' derivatives by each unknown: (unknown, 3, floor, floor)."""
+        nudge = 1e-6
+        nudges = nudge * torch.ones_like(self.unknowns).diag()
+        return (self(self.unknowns + nudges) - self(self.unknowns - nudges)) / (2 * nudge)
+
+    @torch.no_grad()
+    def keep_physical(self, allow_stiffer: bool) -> None:
+        self.indices.clamp_(None if allow_stiffer else 0.0, _LARGEST_INDEX)
+        self.unknowns[self.storeys :].clamp_(*(bound / _DAMPING_UNIT for bound in _DAMPING_RANGE))
+
+
+def forces(matrices: Tensor, motion: Tensor) -> Tensor:
+    """K u + C u̇ + M ü: (3, floor, floor) and (floor, 3, time, window) → (floor, time, window)."""
+    return torch.tensordot(matrices.permute(1, 2, 0), motion, dims=2)

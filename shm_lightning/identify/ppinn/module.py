@@ -1,0 +1,250 @@
+"""The LightningModule behind every P-PINN recipe."""
+
+from dataclasses import asdict
+from typing import Any, Literal
+
+import torch
+from lightning.pytorch import LightningModule
+from lightning.pytorch.utilities.types import OptimizerLRScheduler
+from torch import Tensor
+
+from shm_lightning.errors import InputError
+from shm_lightning.identify.estimate import Estimate
+from shm_lightning.identify.measurement import Measurement
+from shm_lightning.identify.ppinn import stored
+from shm_lightning.identify.ppinn.collocation import Collocation, Windows
+from shm_lightning.identify.ppinn.equation import Equation
+from shm_lightning.identify.ppinn.loss import LossTerms, loss_terms
+from shm_lightning.identify.ppinn.network import SineNetworks, read_out
+from shm_lightning.identify.ppinn.output_layers import OutputLayerSystem
+from shm_lightning.identify.ppinn.schedule import Schedule
+from shm_lightning.identify.verification import verify
+from shm_lightning.structures.shear_frame import damping_ratios
+
+_CURVATURE_EVERY = 5  # epochs; it changes slowly, and costs one solve an unknown
+_STIFFER_NOTE = -0.1
+
+
+class PPINN(LightningModule):
+    """Find each storey's loss of stiffness with parallel physics-informed networks.
+
+    One network a floor maps time to displacement u. They and the damage indices α minimise
+    λ |M ü + C u̇ + K(α) u − f|² + |ü − ü_measured|² over the whole record at every step.
+
+    Source: "Structural damage detection of shear frame model using parallel physics-informed
+    neural network", Frontiers of Structural and Civil Engineering, 2026.
+
+    Args:
+        damping: `learn` for one learned ratio a mode, or the known ratios.
+        width: Units in a hidden layer.
+        depth: Hidden layers.
+        shared_network: One network for all floors, the paper's first ablation.
+        scale: Make the equation dimensionless; off is the paper's second ablation.
+        band_limit: Filter and resample the record to the frame's band, and ignore sensor offsets.
+        windows: When to cut the record into windows, each with output layers of its own.
+            `if_needed` fits it whole, as the paper does, unless it is too long or noisy for that.
+        solve_output: Solve for the output layers at each step, and steer the indices by the loss's
+            curvature. If off, Adam moves everything along the plain gradient.
+        allow_stiffer: Let an index fall below zero. If off, a frame that is stiffer than its
+            nominal model reads as healthy, and damage can hide in the difference.
+        schedule: Learning rates and the physics weight.
+    """
+
+    epochs_done: Tensor
+    curvature: Tensor
+
+    def __init__(
+        self,
+        damping: Literal["learn"] | float | list[float] = "learn",
+        width: int = 100,
+        depth: int = 5,
+        shared_network: bool = False,
+        scale: bool = True,
+        band_limit: bool = True,
+        windows: Windows = "always",
+        solve_output: bool = True,
+        allow_stiffer: bool = True,
+        schedule: Schedule = Schedule(),  # noqa: B008 (it is immutable)
+    ) -> None:
+        super().__init__()
+        if min(width, depth) < 1:
+            raise InputError("model.width and model.depth must be 1 or more.")
+        # A checkpoint holds plain types only, so that it loads with weights_only.
+        self.schedule = Schedule(**schedule) if isinstance(schedule, dict) else schedule
+        self.save_hyperparameters(logger=False)
+        self.hparams["schedule"] = asdict(self.schedule)
+        self.measurement: Measurement | None = None
+
+    def prepare(self, measurement: Measurement) -> None:
+        """Build the networks, from random weights and indices. Their sizes follow the record."""
+        options, frame = self.hparams, measurement.frame
+        learn = options["damping"] == "learn"
+        damping = None if learn else damping_ratios(options["damping"], frame.storeys)
+        self.points = Collocation(
+            measurement,
+            options["width"],
+            options["windows"],
+            options["band_limit"],
+            options["scale"],
+        )
+        self.networks = SineNetworks(
+            frame.storeys,
+            self.points.windows,
+            self.points.first_layer_band,
+            options["width"],
+            options["depth"],
+            options["shared_network"],
+        )
+        self.equation = Equation(frame, self.points.scales, damping)
+        self.register_buffer("epochs_done", torch.tensor(0))
+        self.register_buffer("curvature", torch.eye(len(self.equation.unknowns)).double())
+        self.measurement = measurement
+
+    def setup(self, stage: str) -> None:
+        self._bind(self.trainer.datamodule.measurement)  # type: ignore[attr-defined]
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["measurement"] = stored.pack(self._prepared())
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self._bind(stored.unpack(checkpoint["measurement"]))
+
+    def _bind(self, measurement: Measurement) -> None:
+        if self.measurement is None:
+            self.prepare(measurement)
+        elif not self.measurement.matches(measurement):
+            raise InputError(
+                "The checkpoint was fitted to another record or frame, and its losses say nothing "
+                "of this one. Give its run's config.yaml as --config, or fit this record afresh."
+            )
+
+    def _prepared(self) -> Measurement:
+        if self.measurement is None:
+            raise RuntimeError("Fit the model, or load it from a checkpoint, first.")
+        return self.measurement
+
+    @property
+    def physics_weight(self) -> float:
+        return self.schedule.physics_weight(int(self.epochs_done), self.points.windowed)
+
+    def forward(self, update_curvature: bool = False) -> tuple[Tensor, LossTerms]:
+        """The scaled motion, (floor, 3, time, window), and the loss terms."""
+        matrices = self.equation(self.equation.unknowns)
+        if not self.hparams["solve_output"]:
+            motion = self.networks(self.points.time).double()
+            return motion, loss_terms(motion, matrices, self.points)
+        features = self.networks.features(self.points.time).double()
+        # At their optimum the output layers pass no gradient on, so none is taken through them.
+        with torch.no_grad():
+            system = OutputLayerSystem(features, matrices, self.points, self.physics_weight)
+            output = system.solve()
+            self.networks.output.copy_(output)
+        motion = read_out(features, output)
+        if update_curvature:
+            with torch.no_grad():
+                self.curvature.copy_(system.curvature(self.equation.sensitivities(), motion))
+        return motion, loss_terms(motion, matrices, self.points)
+
+    def training_step(self, batch: Measurement, batch_idx: int) -> Tensor | None:
+        _, terms = self(update_curvature=int(self.epochs_done) % _CURVATURE_EVERY == 0)
+        if (self.global_step + 1) % max(1, self.trainer.log_every_n_steps) == 0:  # type: ignore[attr-defined]
+            rates = [group["lr"] for group in self.trainer.optimizers[0].param_groups]
+            schedule = {
+                "learning_rate/networks": rates[0],
+                "learning_rate/indices": rates[-1],
+                "physics_weight": self.physics_weight,
+            }
+            self.log_dict(self._metrics("loss", terms) | schedule, batch_size=1)
+        # Over λ, so that the gradient does not swell as the weight rises.
+        return terms.total(self.physics_weight) / self.physics_weight
+
+    def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
+        gradient = self.equation.unknowns.grad
+        if self.hparams["solve_output"] and gradient is not None:
+            # Some mixes of the indices weigh thousands of times more than others. Adam rescales
+            # only one index at a time, so it is given Newton's direction to follow.
+            ridge = 1e-6 * self.curvature.diagonal().mean() * torch.ones_like(gradient).diag()
+            gradient.copy_(torch.linalg.solve(self.curvature + ridge, gradient))
+
+    def validation_step(self, batch: Measurement, batch_idx: int) -> None:
+        self.log_dict(self._metrics("val", self()[1]), batch_size=1)
+
+    def test_step(self, batch: Measurement, batch_idx: int) -> None:
+        self.log_dict(self._metrics("test", self()[1]), batch_size=1)
+
+    def predict_step(self, batch: Measurement, batch_idx: int) -> dict[str, Any]:
+        return self.estimate().to_json()
+
+    def _metrics(self, group: str, terms: LossTerms) -> dict[str, Any]:
+        values = {**terms._asdict(), "total": terms.total(self.physics_weight)}
+        return {f"{group}/{name}": value for name, value in values.items()} | {
+            f"index/storey_{storey}": index
+            for storey, index in enumerate(self.equation.indices.tolist(), start=1)
+        }
+
+    def configure_optimizers(self) -> OptimizerLRScheduler:
+        plan, networks = self.schedule, self.networks
+        layers = [networks.phase, networks.weight, networks.bias, networks.output]
+        optimizer = torch.optim.Adam(
+            [
+                {"params": layers, "lr": plan.network_rate},
+                {"params": [networks.frequency], "lr": plan.frequency_rate},
+                {
+                    "params": [self.equation.unknowns],
+                    "lr": plan.index_rate,
+                    "betas": plan.index_betas,
+                },
+            ],
+            betas=plan.network_betas,
+            fused=True,
+        )
+        # Lambdas, since the scheduler would store a bound method's object in the checkpoint.
+        factors = [lambda epoch: plan.network_factor(epoch)] * 2 + [lambda e: plan.index_factor(e)]
+        scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, factors)
+        return {
+            "optimizer": optimizer,
+            "lr_scheduler": {"scheduler": scheduler, "interval": "step"},
+        }
+
+    def optimizer_step(self, *args: Any, **kwargs: Any) -> None:
+        super().optimizer_step(*args, **kwargs)
+        self.equation.keep_physical(self.hparams["allow_stiffer"])
+        self.epochs_done += 1
+
+    @torch.no_grad()
+    def estimate(self) -> Estimate:
+        """The losses as they stand, checked against a fresh simulation."""
+        measurement, equation = self._prepared(), self.equation
+        record = measurement.record
+        loss = equation.indices.cpu().numpy().copy()
+        damping = equation.damping(equation.unknowns).clamp(min=0).cpu().numpy()
+        check = verify(measurement, loss, damping, equation.given_damping is None)
+        reasons = [*record.faults, *check.reasons]
+        if (epochs := int(self.epochs_done)) < self.schedule.anneal_until:
+            reasons.insert(
+                0,
+                f"The fit did not converge: it stopped after {epochs} epochs, and its schedule "
+                f"needs {self.schedule.anneal_until}. Resume it with a larger trainer.max_epochs.",
+            )
+        notes = ["Losses are relative to the nominal stiffness: any error in that reads as loss."]
+        if loss.min() < _STIFFER_NOTE:
+            notes.append(
+                f"Storey {loss.argmin() + 1} is {-loss.min():.0%} stiffer than nominal. "
+                "If the other storeys were too, damage could hide in the difference."
+            )
+        return Estimate(
+            method="ppinn",
+            loss=loss,
+            frequencies_hz=measurement.frame.damaged(loss).frequencies_hz,
+            damping=damping,
+            misfit=check.misfit,
+            reasons=tuple(reasons),
+            notes=tuple(notes),
+            source=record.source,
+            simulated=record.simulated,
+            traces={
+                "measured": self.points.record,
+                "fitted": self.points.as_record(self()[0]),
+                "simulated afresh": check.response,
+            },
+        )

@@ -1,0 +1,1 @@
+"""Records of acceleration: reading, checking, filtering and writing them."""

@@ -1,0 +1,1 @@
+"""What a run leaves behind: its folder, figures, `result.json` and TensorBoard events."""

@@ -1,0 +1,67 @@
+"""Figures of an estimate."""
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from shm_lightning.arrays import Array
+from shm_lightning.identify.estimate import Estimate
+
+_MOST_FLOORS = 8
+_DETAIL_PERIODS = 3  # of the first mode
+_STYLES = (("0.7", 2.2, "-"), ("tab:blue", 0.8, "-"), ("tab:orange", 0.8, "--"))
+
+
+def damage_figure(estimate: Estimate, true_loss: Array | None) -> Figure:
+    """Each storey's loss, lowest storey at the bottom, with the planted one where it is known."""
+    storeys = np.arange(1, len(estimate.loss) + 1)
+    figure = Figure(figsize=(6, 2.2 + 0.25 * len(storeys)), layout="constrained")
+    axes = figure.subplots()
+    colour = "0.6" if estimate.reasons else "tab:blue"
+    bars = axes.barh(storeys, estimate.loss, color=colour, label="identified")
+    axes.bar_label(bars, [f"{loss:z.1%}" for loss in estimate.loss], padding=6)
+    if true_loss is not None:
+        axes.plot(true_loss, storeys, "k|", markersize=16, markeredgewidth=2, label="planted")
+        figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    axes.axvline(0, color="black", linewidth=0.8)
+    # At least 10% wide, so that a healthy frame's scatter does not look like damage.
+    low, high = min(0, estimate.loss.min()), max(0.1, estimate.loss.max())
+    room = 0.18 * (high - low)
+    axes.set(xlabel="Loss of stiffness", ylabel="Storey", yticks=storeys)
+    axes.set(xlim=(low - room, high + room), title=_title("Damage by storey", estimate))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    return figure
+
+
+def acceleration_figure(estimate: Estimate) -> Figure:
+    """Measured against fitted acceleration: the whole record, and close up around its peak."""
+    measured = estimate.traces["measured"]
+    count = len(measured.floors)
+    sensors = np.linspace(count - 1, 0, min(count, _MOST_FLOORS)).round().astype(int)
+    figure = Figure(figsize=(11, 1.3 + 1.2 * len(sensors)), layout="constrained")
+    grid = figure.subplots(len(sensors), 2, sharex="col", squeeze=False, width_ratios=(3, 2))
+    span = _DETAIL_PERIODS / estimate.frequencies_hz[0]
+    peak = measured.time[np.abs(measured.acceleration).max(1).argmax()]
+    start = max(measured.start, min(peak - span / 2, measured.time[-1] - span))
+    for (whole, detail), sensor in zip(grid, sensors, strict=True):
+        for (name, trace), (colour, width, dash) in zip(
+            estimate.traces.items(), _STYLES, strict=False
+        ):
+            time, values = trace.time, trace.acceleration[:, sensor]
+            close = (time >= start) & (time <= start + span)
+            whole.plot(time, values, dash, color=colour, linewidth=width, label=name)
+            detail.plot(time[close], values[close], dash, color=colour, linewidth=width)
+        whole.set_ylabel(f"Floor {measured.floors[sensor]}")
+        for axes in (whole, detail):
+            axes.yaxis.set_major_locator(MaxNLocator(3, symmetric=True))
+    for axes in grid[-1]:
+        axes.set_xlabel("Time (s)")
+    figure.suptitle(_title("Absolute acceleration (m/s²)", estimate))
+    handles, names = grid[0, 0].get_legend_handles_labels()
+    figure.legend(handles, names, loc="outside lower center", ncols=3, frameon=False)
+    return figure
+
+
+def _title(subject: str, estimate: Estimate) -> str:
+    simulated = ", simulated record" if estimate.simulated else ""
+    return subject + simulated + (": UNRELIABLE" if estimate.reasons else "")

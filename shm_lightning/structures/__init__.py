@@ -1,0 +1,1 @@
+"""Models of frames, and their simulation."""

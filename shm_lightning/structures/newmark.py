@@ -1,0 +1,80 @@
+"""Newmark-β time stepping, sub-stepped until it has converged."""
+
+import math
+
+import numpy as np
+from scipy import signal
+
+from shm_lightning.arrays import Array
+from shm_lightning.errors import InputError
+from shm_lightning.structures.shear_frame import ShearFrame
+
+TOLERANCE = 1e-5  # change between two halvings of the step, over each floor's peak
+_MOST_HALVINGS = 24
+_LOAD_POINTS = 32  # a sample: straight lines between them follow a band-limited load to 0.1%
+
+
+def respond(
+    frame: ShearFrame,
+    damping: Array,
+    rate: float,
+    ground: Array,
+    initial_displacement: Array | None = None,
+) -> Array:
+    """Absolute floor accelerations, (time, floor) in m/s², from M ü + C u̇ + K u = −M 1 g.
+
+    At the sampling step Newmark's method lengthens the periods, which an estimator would read as
+    damage. So the step is halved until the response stops changing. Between its samples the
+    ground motion is band-limited, as it is behind a logger's anti-alias filter.
+
+    Args:
+        frame: The frame, which starts with no velocity.
+        damping: Ratio of each mode, (mode,).
+        rate: Of the ground motion and the response, Hz.
+        ground: g, (time,), m/s².
+        initial_displacement: (floor,), m; zero if left out.
+    """
+    omega, shapes = frame.modes()
+    start = np.zeros(frame.storeys) if initial_displacement is None else initial_displacement
+    modal_start, share = shapes.T @ (frame.mass * start), shapes.T @ frame.mass
+    fine = signal.resample_poly(ground, _LOAD_POINTS, 1, window=("kaiser", 10.0))
+    # Row n is the ground motion from sample n to sample n + 1, both included.
+    spans = np.lib.stride_tricks.sliding_window_view(np.append(fine, 0.0), _LOAD_POINTS + 1)
+    spans = np.ascontiguousarray(spans[::_LOAD_POINTS])
+    previous = None
+    for halvings in range(_MOST_HALVINGS):
+        modal = [
+            _mode_response(w, zeta, 1 / rate, 2**halvings, spans, -gamma, q0)
+            for w, zeta, gamma, q0 in zip(omega, damping, share, modal_start, strict=True)
+        ]
+        response = np.stack(modal, axis=1) @ shapes.T
+        if previous is not None:
+            change = np.abs(response - previous).max(0)
+            if (change <= TOLERANCE * np.abs(response).max(0)).all():
+                return response
+        previous = response
+    raise InputError("The simulation did not converge. Raise the rate or shorten the duration.")
+
+
+def _mode_response(
+    omega: float, zeta: float, step: float, substeps: int, spans: Array, gain: float, start: float
+) -> Array:
+    """−2ζω q̇ − ω² q at each sample, for q̈ + 2ζω q̇ + ω² q = gain × g and q(0) = start.
+
+    Newmark's average acceleration (β = ¼, γ = ½) is the trapezoidal rule, so it can be applied to
+    the complex coordinate z = q̇ − s̄ q, which obeys ż = s z + p with s the mode's pole.
+    """
+    pole = omega * complex(-zeta, math.sqrt(1 - zeta**2))
+    h = step / _LOAD_POINTS / substeps
+    # One sub-step is z ← a z + b (p₀ + p₁). Doubling it gives the step between two load points,
+    # z ← a z + b₀ p₀ + b₁ p₁, however many sub-steps lie between them.
+    a = (1 + pole * h / 2) / (1 - pole * h / 2)
+    b0 = b1 = h / 2 / (1 - pole * h / 2)
+    for _ in range(substeps.bit_length() - 1):
+        middle = (a * b1 + b0) / 2
+        a, b0, b1 = a * a, a * b0 + middle, middle + b1
+    decay = a ** np.arange(_LOAD_POINTS - 1, -1, -1)
+    weights = gain * (np.append(b0 * decay, 0) + np.append(0, b1 * decay))
+    kicks = spans[:-1] @ weights.real + 1j * (spans[:-1] @ weights.imag)
+    z = signal.lfilter([1], [1, -(a**_LOAD_POINTS)], np.append(-pole.conjugate() * start, kicks))
+    return (pole**2 * z).imag / pole.imag
