@@ -5,7 +5,7 @@ fit that satisfied its own loss in a wrong way is caught.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import fft, signal
@@ -22,6 +22,7 @@ _SENSOR_MISFIT = 0.12  # RMS beyond the noise, over the sensor's RMS
 _MODE_MISFIT = 0.25  # the same, over the frequencies nearest one mode
 _RECORD_MISFIT = 0.7  # RMS with the noise, over the record's RMS
 _LOSS_STEP = 0.01
+_MASS_STEP = 0.08
 _LOSS_DOUBT = 0.05  # two standard errors
 
 
@@ -44,11 +45,12 @@ def verify(
     stretches = max(1, int(record.duration * nominal_hz[0] / _STRETCH_PERIODS))
 
     def replay(unknowns: Array) -> Array:
-        return replay_misfit(
-            frame.damaged(unknowns[:storeys]), unknowns[storeys:], record, stretches
-        )
+        losses, heavier, ratios = np.split(unknowns, 3)
+        # The total mass is held: no ground motion can tell it from a change in every stiffness.
+        mass = frame.mass * (1 + heavier - heavier.mean())
+        return replay_misfit(replace(frame.damaged(losses), mass=mass), ratios, record, stretches)
 
-    unknowns = np.append(loss, damping)
+    unknowns = np.concatenate([loss, np.zeros(storeys), damping])
     misfit = replay(unknowns)
     measured = record.acceleration[: misfit.shape[0] * misfit.shape[1]].reshape(misfit.shape)
     lines = _Lines(misfit.shape[1], record.rate, frame.damaged(loss).frequencies_hz, nominal_hz[-1])
@@ -56,10 +58,13 @@ def verify(
 
     reasons = _unexplained(lines, misfit, measured, share, record.floors)
     if not reasons:
-        nudges = 1e-6 * np.eye(2 * storeys)[: 2 * storeys if damping_learned else storeys]
-        slopes = (misfit - replay(unknowns + nudge) for nudge in nudges)
-        step, error = _newton_step(lines, misfit, [lines.spectrum(s) / 1e-6 for s in slopes])
-        reasons = _unsettled(step[:storeys], error[:storeys])
+        nudges = 1e-6 * np.eye(3 * storeys)[: (3 if damping_learned else 2) * storeys]
+        slopes = [lines.spectrum(misfit - replay(unknowns + nudge)) / 1e-6 for nudge in nudges]
+        by_loss, by_mass, by_damping = (slopes[n * storeys : (n + 1) * storeys] for n in range(3))
+        reasons = [
+            *_wrong_mass(*_newton_step(lines, misfit, by_mass, by_loss + by_damping)),
+            *_unsettled(*_newton_step(lines, misfit, by_loss, by_damping)),
+        ]
     # One sensor gives little but the frequencies, which several frames share. Only on the lowest
     # floor, under a known ground motion, does it single one out.
     if len(record.floors) == 1 < storeys and (record.floors != (1,) or record.ground is None):
@@ -123,20 +128,24 @@ def _unexplained(
     ]
 
 
-def _newton_step(lines: _Lines, misfit: Array, slopes: list[Array]) -> tuple[Array, Array]:
+def _newton_step(
+    lines: _Lines, misfit: Array, wanted: list[Array], others: list[Array]
+) -> tuple[Array, Array]:
     """How far the simulation's own best fit lies from the estimate, and its standard error.
 
     Each sensor and group of lines is weighted by the misfit left in it, so that weak modes count
-    and model error widens the standard errors. Both results are (unknown,).
+    and model error widens the standard errors. `wanted` and `others` are the response's slopes by
+    the unknowns to report and by those that are free beside them.
     """
-    left = lines.spectrum(misfit)
+    slopes, left = wanted + others, lines.spectrum(misfit)
     level = lines.by_group(np.abs(left) ** 2)
     level = np.repeat(level + 1e-9 * level.max(), [len(group) for group in lines.groups], axis=0)
     jacobian = np.stack([(slope / np.sqrt(level)).ravel() for slope in slopes])
     information = 2 * (jacobian.conj() @ jacobian.T).real
     covariance = np.linalg.inv(information + np.eye(len(slopes)))  # no unknown exceeds about 1
     pull = 2 * (jacobian.conj() @ (left / np.sqrt(level)).ravel()).real
-    return covariance @ pull, np.sqrt(np.abs(covariance.diagonal()))
+    count = len(wanted)
+    return (covariance @ pull)[:count], np.sqrt(np.abs(covariance.diagonal()))[:count]
 
 
 def _unsettled(step: Array, error: Array) -> list[str]:
@@ -156,3 +165,17 @@ def _unsettled(step: Array, error: Array) -> list[str]:
             "or from another seed; if it remains, check the masses and the sensors' gains."
         )
     return reasons
+
+
+def _wrong_mass(step: Array, error: Array) -> list[str]:
+    """A wrong mass on one floor fits almost as well as the right one, but with other losses."""
+    # A change common to all floors has no effect, so its prior variance, 1 / floors, is no doubt.
+    error = np.sqrt(np.maximum(error**2 - 1 / len(step), 0))
+    overshoot = np.abs(step) - np.maximum(_MASS_STEP, 4 * error)
+    if overshoot.max() <= 0:
+        return []
+    floor = int(overshoot.argmax())
+    return [
+        f"The record disagrees with the masses: it asks for {step[floor]:+.0%} on floor "
+        f"{floor + 1}. Check that floor's mass and its sensor's gain."
+    ]

@@ -56,6 +56,7 @@ def acceleration_figure(estimate: Estimate) -> Figure:
             axes.yaxis.set_major_locator(MaxNLocator(3, symmetric=True))
     for axes in grid[-1]:
         axes.set_xlabel("Time (s)")
+        axes.xaxis.set_major_locator(MaxNLocator(6))
     figure.suptitle(_title("Absolute acceleration (m/s²)", estimate))
     handles, names = grid[0, 0].get_legend_handles_labels()
     figure.legend(handles, names, loc="outside lower center", ncols=3, frameon=False)

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from shm_lightning.arrays import Array
+from shm_lightning.errors import InputError
 from shm_lightning.identify.measurement import Measurement
 from shm_lightning.records import filtering
 from shm_lightning.records.record import Record
@@ -26,6 +27,9 @@ _WHOLE_SAMPLES_PER_CYCLE = 3.0
 _MARGIN_POINTS = 6
 # The first layer covers this share of the band; the deeper ones reach the rest by harmonics.
 _FIRST_LAYER_SHARE = 0.17
+# Both limits stand for several GB of memory.
+_MOST_WORK = 5e6  # cycles × storeys²
+_MOST_POINTS = 500_000  # in one window, over all floors
 
 
 class Collocation(nn.Module):
@@ -60,6 +64,11 @@ class Collocation(nn.Module):
                 or filtering.noise_share(record, highest) > _WHOLE_NOISE_SHARE
             )
         )
+        if record.duration * highest * frame.storeys**2 > _MOST_WORK:
+            raise InputError(
+                f"{record.source}: too long for the P-PINN with {frame.storeys} storeys. Keep at "
+                f"most {_MOST_WORK / highest / frame.storeys**2:.3g} s."
+            )
         self.free_offsets = band_limit
         if band_limit:
             density = _WINDOW_SAMPLES_PER_CYCLE if self.windowed else _WHOLE_SAMPLES_PER_CYCLE
@@ -72,6 +81,11 @@ class Collocation(nn.Module):
         self.stride = (record.samples - 2 * margin - 1) // self.windows
         self.joints = (margin, margin + self.stride)
         self.points = self.stride + 2 * margin + 1
+
+        if self.points * frame.storeys > _MOST_POINTS:
+            raise InputError(
+                f"{record.source}: too long to fit whole. Set model.windows to always."
+            )
 
         relative = np.zeros((record.samples, frame.storeys))
         relative[:, record.sensor_rows] = record.relative_acceleration

@@ -22,6 +22,7 @@ from shm_lightning.identify.verification import verify
 from shm_lightning.structures.shear_frame import damping_ratios
 
 _CURVATURE_EVERY = 5  # epochs; it changes slowly, and costs one solve an unknown
+_CURVATURE_RIDGE = 1e-6
 _STIFFER_NOTE = -0.1
 
 
@@ -163,7 +164,11 @@ class PPINN(LightningModule):
         if self.hparams["solve_output"] and gradient is not None:
             # Some mixes of the indices weigh thousands of times more than others. Adam rescales
             # only one index at a time, so it is given Newton's direction to follow.
-            ridge = 1e-6 * self.curvature.diagonal().mean() * torch.ones_like(gradient).diag()
+            ridge = (
+                _CURVATURE_RIDGE
+                * self.curvature.diagonal().mean()
+                * torch.ones_like(gradient).diag()
+            )
             gradient.copy_(torch.linalg.solve(self.curvature + ridge, gradient))
 
     def validation_step(self, batch: Measurement, batch_idx: int) -> None:

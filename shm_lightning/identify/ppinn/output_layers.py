@@ -4,12 +4,11 @@ import numpy as np
 import torch
 from scipy import linalg
 from torch import Tensor
-from torch.nn.functional import pad
 
 from shm_lightning.identify.ppinn.collocation import Collocation
 from shm_lightning.identify.ppinn.equation import forces
 
-_RIDGE = 1e-10  # of the normal matrix's mean diagonal
+_RIDGE = 1e-12  # of the normal matrix's mean diagonal; more would bias a heavily weighted fit
 
 
 class OutputLayerSystem:
@@ -34,16 +33,14 @@ class OutputLayerSystem:
         self, features: Tensor, matrices: Tensor, points: Collocation, physics_weight: float
     ) -> None:
         self.matrices, self.points, self.weight = matrices, points, physics_weight
-        basis = pad(features.double(), (0, 1))
-        basis[:, 0, :, -1] = 1  # the bias
-        self.floors, self.size = len(basis), basis.shape[-1]
         # Without damping the velocity drops out, and a third of the work with it.
-        self.orders = [0, 1, 2] if matrices[1].any() else [0, 2]
-        self.basis = basis[:, self.orders]
+        self.orders = slice(None, None, 1 if matrices[1].any() else 2)
+        self.basis = _with_bias(features[:, self.orders])
+        self.floors, self.size = len(self.basis), self.basis.shape[-1]
         self.seen = points.observe(self.basis[:, -1])
         self.factor = torch.linalg.cholesky(self._normal_matrix())
         if points.windows > 1:
-            self._factor_joints(basis)
+            self._factor_joints(_with_bias(features[:, :2, list(points.joints)]))
 
     def solve(self) -> Tensor:
         """The best output layers: (floor, width + 1, window)."""
@@ -82,15 +79,18 @@ class OutputLayerSystem:
         normal.diagonal().add_(_RIDGE * normal.diagonal().mean())
         return normal
 
-    def _factor_joints(self, basis: Tensor) -> None:
-        """Factor I + E N⁻¹ Eᵀ, which is block tridiagonal with one block row a joint."""
-        ends = [torch.block_diag(*basis[:, :2, at]).T for at in self.points.joints]
+    def _factor_joints(self, states: Tensor) -> None:
+        """Factor I + E N⁻¹ Eᵀ, which is block tridiagonal with one block row a joint.
+
+        `states` holds the basis's value and slope at both joints: (floor, 2, 2, width + 1).
+        """
+        ends = [torch.block_diag(*states[:, :, at]).T for at in (0, 1)]
         self.start, self.end = (self._forward(end) for end in ends)
-        states = self.start.shape[1]
-        own = (self.start.T @ self.start + self.end.T @ self.end).cpu().numpy() + np.eye(states)
+        size = 2 * self.floors
+        own = (self.start.T @ self.start + self.end.T @ self.end).cpu().numpy() + np.eye(size)
         following = -(self.end.T @ self.start).cpu().numpy()
         column = np.vstack([own, following, np.zeros_like(own)])
-        band = np.stack([column[n : n + 2 * states, n] for n in range(states)], axis=1)
+        band = np.stack([column[n : n + 2 * size, n] for n in range(size)], axis=1)
         self.joints = linalg.cholesky_banded(np.tile(band, self.points.windows - 1), lower=True)
 
     def _forward(self, columns: Tensor) -> Tensor:
@@ -109,3 +109,10 @@ class OutputLayerSystem:
             half[:, 1:] += pulls @ self.start.T
         whole = torch.linalg.solve_triangular(self.factor.T, half.flatten(0, 1).T, upper=True)
         return whole.view(self.floors, self.size, count, windows).permute(2, 0, 1, 3)
+
+
+def _with_bias(features: Tensor) -> Tensor:
+    """Append the bias's feature, whose value is one and whose derivatives are zero."""
+    bias = torch.zeros_like(features[..., :1])
+    bias[:, 0] = 1
+    return torch.cat([features, bias], dim=-1)

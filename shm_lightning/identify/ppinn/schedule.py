@@ -38,8 +38,8 @@ class Schedule:
     first_weight: float = 0.03
     last_weight: float = 1e5
     last_weight_whole: float = 3.0
-    anneal_from: int = 30
-    anneal_until: int = 160
+    anneal_from: int = 15
+    anneal_until: int = 130
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
