@@ -62,9 +62,8 @@ STUDIES = {
 
 
 def trial(study, seed):
-    options = [
-        f"--data.{key}={json.dumps(value)}" for key, value in STUDIES[study][0](seed).items()
-    ]
+    settings = STUDIES[study][0](seed).items()
+    options = [f"--data.{key}={'null' if value is None else value}" for key, value in settings]
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
         run = [f"--seed_everything={seed}", f"--trainer.default_root_dir={folder}"]
         main(["fit", f"--config={CONFIG}", *run, *options])

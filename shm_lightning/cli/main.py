@@ -1,11 +1,12 @@
 """The program behind `lightning`, `shm` and `python -m shm_lightning`."""
 
 import argparse
+import re
 import sys
 from importlib import import_module
 from importlib.metadata import version
 
-from shm_lightning.errors import InputError
+from shm_lightning.errors import InputError, root_cause
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -37,7 +38,15 @@ def main(arguments: list[str] | None = None) -> int:
         module = import_module(f"shm_lightning.cli.{_COMMANDS[command][0]}")
         return int(module.run(command, arguments[1:]))
     except (InputError, argparse.ArgumentError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        message = str(error) if isinstance(error, InputError) else _option_problem(error)
+        print(f"error: {message}", file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
+
+
+def _option_problem(error: argparse.ArgumentError) -> str:
+    """The option and its first fault. jsonargparse also lists every type that it tried."""
+    keys = ".".join(re.findall(r'Parser key "(.+?)":', str(error)))
+    fault = re.sub(r"<class '(?:\w+\.)*(\w+)'>", r"\1", str(root_cause(error)).splitlines()[0])
+    return f"{keys + ': ' if keys else ''}{fault.rstrip('.')}. --help lists the options."

@@ -10,13 +10,14 @@ from lightning.pytorch import Trainer
 from lightning.pytorch.callbacks import ProgressBar
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from lightning.pytorch.loggers import TensorBoardLogger
+from lightning.pytorch.utilities.exceptions import MisconfigurationException
 from omegaconf.errors import OmegaConfBaseException
 
 from datamodules.measurement import MeasurementDataModule
 from shm_lightning.cli.checkpoints import check_checkpoint
 from shm_lightning.cli.printing import print_estimate
 from shm_lightning.cli.progress import EpochProgress
-from shm_lightning.errors import InputError
+from shm_lightning.errors import InputError, root_cause
 from shm_lightning.identify.ppinn import PPINN
 from shm_lightning.report.callbacks import EstimateWriter, LastCheckpoint
 from shm_lightning.report.folders import new_run_folder
@@ -100,7 +101,13 @@ class TrainingCLI(LightningCLI):
             callbacks.append(EpochProgress())
         if options.logger in (None, True):
             kwargs["logger"] = TensorBoardLogger(folder, "", "", default_hp_metric=False)
-        return super().instantiate_trainer(callbacks=callbacks, default_root_dir=folder, **kwargs)
+        try:
+            return super().instantiate_trainer(
+                callbacks=callbacks, default_root_dir=folder, **kwargs
+            )
+        except (ValueError, MisconfigurationException) as error:
+            folder.rmdir()
+            raise InputError(f"trainer: {error}") from error
 
 
 def run(command: str, arguments: list[str]) -> int:
@@ -113,6 +120,8 @@ def run(command: str, arguments: list[str]) -> int:
     except OmegaConfBaseException as error:
         problem = str(error).splitlines()[0]
         raise InputError(f"{error.full_key}: {problem}. Correct its ${{...}}.") from error
+    except ValueError as error:  # jsonargparse wraps what a constructor raises
+        raise root_cause(error) from None
     getattr(cli.trainer, command)(
         cli.model, datamodule=cli.datamodule, ckpt_path=cli.config.ckpt_path, weights_only=True
     )

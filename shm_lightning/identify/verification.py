@@ -61,6 +61,7 @@ def verify(
         nudges = 1e-6 * np.eye(3 * storeys)[: (3 if damping_learned else 2) * storeys]
         slopes = [lines.spectrum(misfit - replay(unknowns + nudge)) / 1e-6 for nudge in nudges]
         by_loss, by_mass, by_damping = (slopes[n * storeys : (n + 1) * storeys] for n in range(3))
+        by_mass = list(by_mass - np.mean(by_mass, axis=0))  # their sum is rounding error alone
         reasons = [
             *_wrong_mass(*_newton_step(lines, misfit, by_mass, by_loss + by_damping)),
             *_unsettled(*_newton_step(lines, misfit, by_loss, by_damping)),
@@ -118,7 +119,8 @@ def _unexplained(
     elif by_sensor.max() > _SENSOR_MISFIT:
         where = f"by {by_sensor.max():.0%} beyond the noise on floor {floors[by_sensor.argmax()]}"
     elif by_mode.max() > _MODE_MISFIT:
-        where = f"by {by_mode.max():.0%} beyond the noise near {lines.modes_hz[by_mode.argmax()]:.3g} Hz"
+        mode_hz = lines.modes_hz[by_mode.argmax()]
+        where = f"by {by_mode.max():.0%} beyond the noise near {mode_hz:.3g} Hz"
     else:
         return []
     return [
@@ -170,7 +172,7 @@ def _unsettled(step: Array, error: Array) -> list[str]:
 def _wrong_mass(step: Array, error: Array) -> list[str]:
     """A wrong mass on one floor fits almost as well as the right one, but with other losses."""
     # A change common to all floors has no effect, so its prior variance, 1 / floors, is no doubt.
-    error = np.sqrt(np.maximum(error**2 - 1 / len(step), 0))
+    step, error = step - step.mean(), np.sqrt(np.maximum(error**2 - 1 / len(step), 0))
     overshoot = np.abs(step) - np.maximum(_MASS_STEP, 4 * error)
     if overshoot.max() <= 0:
         return []

@@ -80,12 +80,15 @@ def _numeric_columns(rows: list[list[str]]) -> list[int]:
 
 def _is_sample(row: list[str], numeric: list[int]) -> bool:
     cells = [row[n] for n in numeric if n < len(row) and row[n]]
-    # Channels are sometimes headed by their numbers alone.
-    counts = len(cells) > 1 and any(
+    filled = 2 * len(cells) > len(numeric)
+    return filled and not _counts(cells) and all(_NUMBER.fullmatch(cell) for cell in cells)
+
+
+def _counts(cells: list[str]) -> bool:
+    """Whether a row only numbers the columns."""
+    return len(cells) > 1 and any(
         cells == [str(n + start) for n in range(len(cells))] for start in (0, 1)
     )
-    filled = 2 * len(cells) > len(numeric)
-    return filled and not counts and all(_NUMBER.fullmatch(cell) for cell in cells)
 
 
 def _headings(lines: list[str], separator: str, width: int) -> tuple[list[str], list[str]]:
@@ -100,7 +103,7 @@ def _headings(lines: list[str], separator: str, width: int) -> tuple[list[str], 
         if not units and 2 * sum(map(is_unit, filled)) > len(filled):
             units = row
         elif len(row) == width or (len(row) > width and separator != " "):
-            return row, units
+            return ([] if _counts(row) else row), units
     return [], units
 
 

@@ -121,10 +121,9 @@ def _describe(problem: Any) -> str:
         keys[1:] = [f"{keys[1]}, storey {int(keys[2]) + 1}"]
     match problem["type"]:
         case "extra_forbidden":
-            section = (
-                {"structure": Structure, "sensors": Sensors}.get(keys[0]) if keys[1:] else None
-            )
-            message = f"unknown key; use {', '.join((section or Site).model_fields)}"
+            sections: dict[str, type[_Section]] = {"structure": Structure, "sensors": Sensors}
+            section = sections[keys[0]] if keys[1:] else Site
+            message = f"unknown key; use {', '.join(section.model_fields)}"
         case "missing":
             message = "missing; add it"
         case "value_error":

@@ -19,6 +19,10 @@ TIME = dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0) | {
     "μs": 1e-6,
     "ns": 1e-9,
 }
+# Known so that they are refused, and not taken for a remark such as "(east)".
+_OTHER = {"v", "mv", "μv", "uv", "volt", "volts", "count", "counts", "pa", "με", "rad/s"} | {
+    length + per for length in _LENGTH for per in ("", "/s", "/sec")
+}
 
 ACCELERATION_EXAMPLES = "g, mg, gal, m/s2, cm/s2, mm/s2, in/s2 or ft/s2"
 
@@ -29,7 +33,7 @@ def canonical(unit: str) -> str:
 
 
 def is_unit(text: str) -> bool:
-    return canonical(text) in ACCELERATION | FORCE | TIME
+    return canonical(text) in {*ACCELERATION, *FORCE, *TIME, *_OTHER}
 
 
 def split_unit(label: str) -> tuple[str, str | None]:

@@ -20,14 +20,14 @@ def per_storey(name: str, values: ArrayLike, storeys: int) -> Array:
             "Give one value for all, or one each, lowest first."
         )
     if not np.isfinite(array).all():
-        raise InputError(f"{name} must be finite, not {values}.")
+        raise InputError(f"{name} must be finite, not {values!r}.")
     return np.broadcast_to(array, storeys)
 
 
 def damping_ratios(values: ArrayLike, storeys: int) -> Array:
     ratios = per_storey("damping", values, storeys)
     if ((ratios < 0) | (ratios >= 1)).any():
-        raise InputError(f"damping must be from 0 to below 1 (0.02 is 2%), not {values}.")
+        raise InputError(f"damping must be from 0 to below 1 (0.02 is 2%), not {values!r}.")
     return ratios
 
 

@@ -21,11 +21,10 @@ def pack(measurement: Measurement) -> dict[str, dict[str, Any]]:
 
 
 def unpack(packed: dict[str, dict[str, Any]]) -> Measurement:
-    frame, record = (
-        {
+    def fields(part: str) -> dict[str, Any]:
+        return {
             name: value.cpu().numpy() if isinstance(value, torch.Tensor) else value
             for name, value in packed[part].items()
         }
-        for part in ("frame", "record")
-    )
-    return Measurement(ShearFrame(**frame), Record(**record))
+
+    return Measurement(ShearFrame(**fields("frame")), Record(**fields("record")))

@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+import torch
+from truth import matrices, relative_motion, smooth_noise
+
+from shm_lightning.errors import InputError
+from shm_lightning.identify.measurement import Measurement
+from shm_lightning.identify.ppinn import PPINN
+from shm_lightning.identify.ppinn.equation import Equation, forces
+from shm_lightning.identify.ppinn.loss import loss_terms
+from shm_lightning.identify.ppinn.network import SineNetworks, read_out
+from shm_lightning.identify.ppinn.output_layers import OutputLayerSystem
+from shm_lightning.structures.scaling import Scales
+from shm_lightning.structures.shear_frame import ShearFrame
+from shm_lightning.structures.simulation import simulate
+
+MASS, STIFFNESS = np.array([3e4, 2e4, 1e4]), np.array([5e7, 3e7, 1e7])
+
+
+def prepared(simulation, **options):
+    torch.manual_seed(0)
+    model = PPINN(**options)
+    model.prepare(Measurement(simulation.frame, simulation.record))
+    return model
+
+
+def test_derivatives_and_their_gradients_agree_with_autograd():
+    torch.manual_seed(0)
+    networks = SineNetworks(floors=3, windows=1, highest_frequency=1.0, width=12).double()
+    time = torch.linspace(-5, 5, 17, dtype=torch.float64, requires_grad=True)
+    expected = []
+    for floor in range(3):
+        hidden = torch.sin(time[:, None] * networks.frequency[floor] + networks.phase[floor])
+        for weight, bias in zip(networks.weight, networks.bias, strict=True):
+            hidden = torch.sin(hidden @ weight[floor] + bias[floor])
+        orders = [(hidden @ networks.output[floor, :-1] + networks.output[floor, -1])[:, 0]]
+        for _ in range(2):
+            orders += torch.autograd.grad(orders[-1].sum(), time, create_graph=True)
+        expected.append(torch.stack(orders))
+    ours, theirs = networks(time.detach())[..., 0], torch.stack(expected)
+    torch.testing.assert_close(ours, theirs)
+    probe, parameters = torch.randn_like(ours), list(networks.parameters())
+    torch.testing.assert_close(*(torch.autograd.grad(m, parameters, probe) for m in (ours, theirs)))
+
+
+@pytest.mark.parametrize("scaled", [True, False])
+def test_the_true_motion_satisfies_the_equation_scaled_or_not(scaled):
+    loss, damping = np.array([0.3, 0.0, 0.1]), np.array([0.01, 0.03, 0.05])
+    load = -np.outer(smooth_noise(0, np.arange(400) / 100, 10), MASS)
+    u, velocity, acceleration = relative_motion(MASS, STIFFNESS * (1 - loss), damping, 100, load)
+    frame = ShearFrame(MASS, STIFFNESS)
+    scales = Scales.of(frame, np.abs(acceleration).max()) if scaled else Scales()
+    motion = (
+        np.stack([u, velocity * scales.time, acceleration * scales.time**2]) / scales.displacement
+    )
+    ours = Equation(frame, scales, damping)(torch.tensor(loss))
+    inner = forces(ours, torch.tensor(motion).permute(2, 0, 1)[..., None])[..., 0].T
+    np.testing.assert_allclose(inner * scales.force, load, atol=1e-9 * np.abs(load).max())
+    m, c, k = matrices(MASS, STIFFNESS * (1 - loss), damping)
+    paper = [k / 8e7, c / np.sqrt(8e7 * 3e4), m / 3e4]  # its Eq. 11
+    np.testing.assert_allclose(ours, paper if scaled else [k, c, m])
+
+
+@pytest.mark.parametrize(("windows", "damping"), [("always", "learn"), ("never", 0.0)])
+def test_solved_output_layers_and_curvature_agree_with_dense_least_squares(windows, damping):
+    simulation = simulate(storeys=4, floors=[1, 4], duration=2.5, excitation="white_noise")
+    model = prepared(simulation, width=30, windows=windows, damping=damping).requires_grad_(False)
+    points, equation, weight = model.points, model.equation, 7.0
+    features = torch.randn(4, 3, points.points, 5, dtype=torch.float64)
+    start, end = points.joints
+
+    def residuals(output, unknowns):
+        motion = read_out(features, output)
+        physics = forces(equation(unknowns), motion) - points.load
+        misfit = (motion[:, 2] - points.measured)[[0, 3]]
+        misfit = (misfit - misfit.mean(1, keepdim=True)) / weight**0.5
+        jumps = motion[:, :2, end, :-1] - motion[:, :2, start, 1:]
+        return torch.cat([physics.flatten(), misfit.flatten(), jumps.flatten()])
+
+    unknowns = equation.unknowns.data
+    system = OutputLayerSystem(features, equation(unknowns), points, weight)
+    output = system.solve()
+    by_output, by_unknown = torch.func.jacfwd(residuals, (0, 1))(output, unknowns)
+    by_output = by_output.flatten(1)
+    best = torch.linalg.lstsq(by_output, -residuals(0 * output, unknowns)).solution
+    torch.testing.assert_close(output.flatten(), best, atol=1e-6, rtol=1e-6)
+
+    motion = read_out(features, output)
+    total = loss_terms(motion, equation(unknowns), points).total(weight)
+    count = points.points * points.windows
+    torch.testing.assert_close(total, weight * residuals(output, unknowns).square().sum() / count)
+    unexplained = by_unknown - by_output @ torch.linalg.lstsq(by_output, by_unknown).solution
+    curvature = system.curvature(equation.sensitivities(), motion)
+    torch.testing.assert_close(curvature, unexplained.T @ unexplained, atol=1e-6, rtol=1e-5)
+
+
+def test_a_record_is_fitted_whole_unless_it_is_long_or_noisy():
+    def windows(**settings):
+        return prepared(simulate(**settings), windows="if_needed").points.windows
+
+    assert windows() == 1
+    assert windows(snr_db=10) > 1
+    assert windows(duration=30) > 1
+
+
+def test_a_record_past_the_limit_is_refused():
+    with pytest.raises(InputError, match="too long for the P-PINN with 60 storeys"):
+        prepared(simulate(storeys=60, duration=120, rate=40))
