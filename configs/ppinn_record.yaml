@@ -2,7 +2,7 @@
 name: ppinn_record
 seed_everything: 0
 trainer:
-  max_epochs: 200
+  max_epochs: 260
 model:
   class_path: shm_lightning.identify.ppinn.PPINN
   init_args:

@@ -1,7 +1,5 @@
 """The base of the DataModules that serve identification."""
 
-from typing import Any
-
 from lightning.pytorch import LightningDataModule
 from torch.utils.data import DataLoader
 
@@ -26,6 +24,3 @@ class MeasurementDataModule(LightningDataModule):
         return DataLoader([self.measurement], batch_size=None)  # type: ignore[arg-type]
 
     val_dataloader = test_dataloader = predict_dataloader = train_dataloader
-
-    def transfer_batch_to_device(self, batch: Measurement, *_: Any) -> Measurement:
-        return batch  # the model keeps its own scaled copy on the device

@@ -16,7 +16,7 @@ def test_the_demo(shm):
     run = shm("fit", config="ppinn_exp")
     assert (run.status, run.err) == (0, "")
     assert "244,212 parameters" in run.out
-    assert "200/200" in run.out
+    assert "260/260" in run.out
     np.testing.assert_allclose(run.losses, [0, 0, 0.2, 0, 0.1, 0], atol=0.005)
     assert f"{run.losses[2]:.2%}" in run.out
     assert run.result["data"] == "simulated"

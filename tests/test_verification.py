@@ -13,7 +13,9 @@ DAMPING = np.full(6, 0.02)
 def reasons(simulation, loss=None, damping=DAMPING, frame=None, **changes):
     measurement = Measurement(frame or simulation.frame, replace(simulation.record, **changes))
     loss = simulation.true_loss if loss is None else loss
-    return " ".join(verify(measurement, loss, damping, damping_learned=True).reasons)
+    return " ".join(
+        verify(measurement, measurement.frame.damaged(loss), damping, damping_learned=True).reasons
+    )
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +34,8 @@ def test_the_true_frame_passes(excitation, snr_db, damping):
 def test_the_simulation_reproduces_a_clean_record():
     simulation = simulate(snr_db=None, damping=0.02)
     measurement = Measurement(simulation.frame, simulation.record)
-    assert verify(measurement, simulation.true_loss, DAMPING, False).misfit < 1e-3
+    damaged = simulation.frame.damaged(simulation.true_loss)
+    assert verify(measurement, damaged, DAMPING, False).misfit < 1e-3
 
 
 def test_a_wrong_loss_is_caught(shaken):

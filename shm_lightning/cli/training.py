@@ -19,6 +19,7 @@ from shm_lightning.cli.printing import print_estimate
 from shm_lightning.cli.progress import EpochProgress
 from shm_lightning.errors import InputError, root_cause
 from shm_lightning.identify.ppinn import PPINN
+from shm_lightning.identify.ppinn.schedule import EPOCHS
 from shm_lightning.report.callbacks import EstimateWriter, LastCheckpoint
 from shm_lightning.report.folders import new_run_folder
 
@@ -27,7 +28,7 @@ UNRELIABLE = 3
 _TRAINER_DEFAULTS = {
     "accelerator": "cpu",
     "devices": 1,
-    "max_epochs": 200,
+    "max_epochs": EPOCHS,
     # An epoch is one step, so logging and validating at each would cost more than it tells.
     "log_every_n_steps": 2,
     "check_val_every_n_epoch": 100,

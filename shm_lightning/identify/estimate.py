@@ -1,61 +1,126 @@
 """What every identification method returns."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from shm_lightning.arrays import Array
+from shm_lightning.identify.verdicts import Finding, judge
 from shm_lightning.records.record import Record
+from shm_lightning.structures.frame import Frame
+
+NOMINAL_NOTE = "Losses are relative to the nominal stiffness: any error in that reads as loss."
+
+
+class Spectra(NamedTuple):
+    """A record's power density and the identified frame's, each (line, sensor), (m/s²)²/Hz."""
+
+    frequency: Array
+    floors: tuple[int, ...]
+    measured: Array
+    fitted: Array
 
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """Each storey's loss of stiffness, and whether to trust it.
+    """The frame before and after, and whether to trust the difference.
 
     Attributes:
         method: The method's name.
-        loss: The fraction of its stiffness that each storey has lost, (storey,), lowest first.
-        frequencies_hz: Of the identified frame, (mode,).
-        damping: Ratios of the identified frame, (mode,).
-        misfit: RMS of the record less the simulated frame, noise included, over the record's.
+        before: The healthy frame: nominal, or identified from the baseline.
+        after: The frame identified from the records.
+        damping: Its ratios, (mode,).
+        misfit: RMS of what the frame leaves unexplained, noise included, over the record's.
         reasons: Why the estimate is unreliable; empty where it is not.
         notes: What a reader should know beside it.
-        source: The record's name.
-        simulated: Whether the record was simulated.
-        traces: The measured accelerations and the method's versions of them, by name.
+        records: The records' names.
+        simulated: Whether a record was simulated.
+        baselines: The healthy records' names.
+        baseline_damping: Their ratios, (mode,).
+        deviation: The standard error of each log(after / before), for the columns and then any
+            beams that were judged; None for a method with no intervals.
+        common_shift: A loss that all storeys share, where there is one.
+        band_hz: The frequencies that were fitted.
+        spectra: Of the first record, from a method that works by frequency.
+        traces: The first record and the method's versions of it, from one that works in time.
     """
 
     method: str
-    loss: Array
-    frequencies_hz: Array
+    before: Frame
+    after: Frame
     damping: Array
     misfit: float
     reasons: tuple[str, ...]
     notes: tuple[str, ...]
-    source: str
+    records: tuple[str, ...]
     simulated: bool
-    traces: dict[str, Record]
+    baselines: tuple[str, ...] = ()
+    baseline_damping: Array | None = None
+    deviation: Array | None = None
+    common_shift: float | None = None
+    band_hz: tuple[float, float] | None = None
+    spectra: Spectra | None = None
+    traces: dict[str, Record] = field(default_factory=dict)
 
     @property
     def status(self) -> str:
         return "unreliable" if self.reasons else "ok"
 
+    @property
+    def loss(self) -> Array:
+        """The fraction of stiffness that each storey's columns have lost, (storey,), lowest first."""
+        return 1 - self.after.stiffness / self.before.stiffness
+
+    @property
+    def drift_loss(self) -> Array:
+        """The same for each storey as a whole, beams included."""
+        return 1 - self.after.drift_stiffness / self.before.drift_stiffness
+
+    @property
+    def frequencies_hz(self) -> Array:
+        return self.after.frequencies_hz
+
+    @property
+    def storeys(self) -> list[Finding]:
+        return self._findings()[: self.after.storeys]
+
+    @property
+    def beams(self) -> list[Finding]:
+        """By floor. Empty unless a moment frame was compared with a baseline."""
+        return self._findings()[self.after.storeys :] if self.baselines else []
+
+    def _findings(self) -> list[Finding]:
+        losses = (1 - self.after.members / self.before.members).tolist()
+        if self.deviation is None:
+            return [Finding(loss) for loss in losses]
+        return [
+            judge(loss, deviation, len(self.deviation), trusted=not self.reasons)
+            for loss, deviation in zip(losses, self.deviation.tolist(), strict=False)
+        ]
+
     def to_json(self) -> dict[str, Any]:
         """The content of `result.json`."""
-        no_interval = dict.fromkeys(("low", "high", "verdict"))
+        damping_before = None if self.baseline_damping is None else self.baseline_damping.tolist()
+        storeys = zip(self.storeys, self.drift_loss.tolist(), strict=True)
         return {
             "schema": 1,
             "method": self.method,
-            "model": "shear",
+            "model": self.after.model,
             "status": self.status,
             "reasons": list(self.reasons),
             "notes": list(self.notes),
-            "record": self.source,
+            "records": list(self.records),
+            "baselines": list(self.baselines),
             "data": "simulated" if self.simulated else "measured",
+            "band_hz": self.band_hz and list(self.band_hz),
             "frequencies_hz": self.frequencies_hz.tolist(),
             "damping": self.damping.tolist(),
+            "baseline_frequencies_hz": self.before.frequencies_hz.tolist(),
+            "baseline_damping": damping_before,
             "misfit": self.misfit,
+            "common_shift": self.common_shift,
             "storeys": [
-                {"storey": storey, "loss": loss, "drift_loss": loss, **no_interval}
-                for storey, loss in enumerate(self.loss.tolist(), start=1)
+                {"storey": storey, **finding._asdict(), "drift_loss": drift_loss}
+                for storey, (finding, drift_loss) in enumerate(storeys, start=1)
             ],
+            "beams": [{"floor": n, **beam._asdict()} for n, beam in enumerate(self.beams, start=1)],
         }

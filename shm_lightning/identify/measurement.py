@@ -1,27 +1,28 @@
-"""What an identification method is given."""
+"""One record and its undamaged frame: what the methods that work in time are fitted to."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
+from shm_lightning.identify.spectral.peaks import FEWEST_PERIODS
+from shm_lightning.identify.spectral.search import Search
+from shm_lightning.identify.survey import Survey
 from shm_lightning.records.filtering import FILTER_CYCLES, LOWEST_RATE
-from shm_lightning.records.reading import read_record
 from shm_lightning.records.record import Record
-from shm_lightning.records.site import read_site
-from shm_lightning.structures.shear_frame import ShearFrame
+from shm_lightning.structures.frame import Frame
+from shm_lightning.structures.moment_frame import MomentFrame
 
-_FEWEST_PERIODS = 3  # of the first mode
+_FIRST_BEAM_RATIO = 1.0
 
 
 @dataclass(frozen=True, eq=False)
 class Measurement:
     """The undamaged frame, and a record that is long and fine enough for it."""
 
-    frame: ShearFrame
+    frame: Frame
     record: Record
 
     def __post_init__(self) -> None:
@@ -33,7 +34,7 @@ class Measurement:
                 f"highest mode is at {highest:.4g} Hz. Sample at {LOWEST_RATE * highest:.4g} Hz "
                 f"or more, {units}."
             )
-        shortest = _FEWEST_PERIODS / lowest + FILTER_CYCLES / highest
+        shortest = FEWEST_PERIODS / lowest + FILTER_CYCLES / highest
         if record.duration < shortest:
             raise InputError(
                 f"{record.source}: {record.duration:.4g} s is too short for a frame whose first "
@@ -54,24 +55,24 @@ class Measurement:
         return {**vars(self.frame), **self.record.signals, "sensors": sensors}
 
     @classmethod
-    def read(cls, site_path: Path, record_path: Path) -> Self:
-        """From a user's files: a shear frame of known stiffness, whose load was measured."""
-        site = read_site(site_path)
-        if site.structure.stiffness is None:
+    def of(cls, survey: Survey) -> Self:
+        """The survey's first record, baselines first, and the frame to measure its losses from.
+
+        The spectral search picks the model for `auto`, and sizes the frame where there is a
+        baseline. The P-PINN still starts from random indices.
+        """
+        record, model, nominal = survey.all_records[0], survey.structure.model, survey.nominal
+        if record.ground is None and survey.excitation in ("ground", "ambient"):
             raise InputError(
-                f"{site_path}: structure.stiffness is missing. Give each undamaged storey's in N/m."
+                f"{survey.source}: the P-PINN needs the load. Name its column as sensors.ground or "
+                "sensors.force, or use `shm identify`, whose default method does without."
             )
-        if site.structure.model == "moment_frame":
-            raise InputError(
-                f"{site_path}: the P-PINN fits shear frames only. Set structure.model to shear if "
-                "the beams are stiff enough for that."
-            )
-        if site.excitation == "ambient" or (
-            site.excitation == "ground" and not site.sensors.ground
-        ):
-            raise InputError(
-                f"{site_path}: the P-PINN needs the load. Name its column as sensors.ground or "
-                "sensors.force, or give a record of free vibration with `excitation: free`."
-            )
-        frame = ShearFrame(np.array(site.structure.mass), np.array(site.structure.stiffness))
-        return cls(frame, read_record(record_path, site))
+        if nominal is None or survey.baselines:
+            return cls(Search(survey, record).first().fit.frame, record)
+        shear = cls(nominal, record)  # refuses a record that is too short to search
+        if model == "auto":
+            found = Search(survey, record).first()
+            model = "shear" if found.diagnosis.problems else found.fit.frame.model
+        if model == "shear":
+            return shear
+        return cls(MomentFrame.of(nominal, survey.height, _FIRST_BEAM_RATIO), record)

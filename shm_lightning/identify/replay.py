@@ -5,10 +5,10 @@ import numpy as np
 from shm_lightning.arrays import Array
 from shm_lightning.records.record import Record
 from shm_lightning.structures import modal
-from shm_lightning.structures.shear_frame import ShearFrame
+from shm_lightning.structures.frame import Frame
 
 
-def replay_misfit(frame: ShearFrame, damping: Array, record: Record, stretches: int) -> Array:
+def replay_misfit(frame: Frame, damping: Array, record: Record, stretches: int) -> Array:
     """The record less the frame's response, (stretch, time, sensor), m/s².
 
     The record is cut into equal stretches, and each is simulated from the state and with the sensor

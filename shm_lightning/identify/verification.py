@@ -15,6 +15,7 @@ from shm_lightning.identify.measurement import Measurement
 from shm_lightning.identify.replay import replay_misfit
 from shm_lightning.records.filtering import band_limit
 from shm_lightning.records.record import Record
+from shm_lightning.structures.frame import Frame
 
 _SAMPLES_PER_CYCLE = 6  # of the highest mode
 _STRETCH_PERIODS = 10  # of the first mode
@@ -36,35 +37,41 @@ class Verification:
 
 
 def verify(
-    measurement: Measurement, loss: Array, damping: Array, damping_learned: bool
+    measurement: Measurement, frame: Frame, damping: Array, damping_learned: bool
 ) -> Verification:
-    """Check an estimate of `loss`, (storey,), and `damping`, (mode,), against the record."""
-    frame, storeys = measurement.frame, measurement.frame.storeys
-    nominal_hz = frame.frequencies_hz
+    """Check an identified `frame` and its `damping`, (mode,), against the record."""
+    storeys, nominal = frame.storeys, measurement.frame
+    nominal_hz = nominal.frequencies_hz
     record = band_limit(measurement.record, nominal_hz[-1], _SAMPLES_PER_CYCLE)
     stretches = max(1, int(record.duration * nominal_hz[0] / _STRETCH_PERIODS))
+    scale = np.append(nominal.stiffness, frame.members[storeys:])
 
-    def replay(unknowns: Array) -> Array:
-        losses, heavier, ratios = np.split(unknowns, 3)
+    def replay(changes: Array) -> Array:
+        heavier, losses, damper = np.split(changes, [storeys, -storeys])
         # The total mass is held: no ground motion can tell it from a change in every stiffness.
         mass = frame.mass * (1 + heavier - heavier.mean())
-        return replay_misfit(replace(frame.damaged(losses), mass=mass), ratios, record, stretches)
+        changed = replace(frame.with_members(frame.members - losses * scale), mass=mass)
+        return replay_misfit(changed, damping + damper, record, stretches)
 
-    unknowns = np.concatenate([loss, np.zeros(storeys), damping])
-    misfit = replay(unknowns)
+    count = 2 * storeys + len(scale)
+    misfit = replay(np.zeros(count))
     measured = record.acceleration[: misfit.shape[0] * misfit.shape[1]].reshape(misfit.shape)
-    lines = _Lines(misfit.shape[1], record.rate, frame.damaged(loss).frequencies_hz, nominal_hz[-1])
+    lines = _Lines(misfit.shape[1], record.rate, frame.frequencies_hz, nominal_hz[-1])
     share = math.sqrt(np.sum(misfit**2) / np.sum((measured - measured.mean(1, keepdims=True)) ** 2))
 
     reasons = _unexplained(lines, misfit, measured, share, record.floors)
     if not reasons:
-        nudges = 1e-6 * np.eye(3 * storeys)[: (3 if damping_learned else 2) * storeys]
-        slopes = [lines.spectrum(misfit - replay(unknowns + nudge)) / 1e-6 for nudge in nudges]
-        by_loss, by_mass, by_damping = (slopes[n * storeys : (n + 1) * storeys] for n in range(3))
+        nudges = 1e-6 * np.eye(count)[: None if damping_learned else -storeys]
+        slopes = [lines.spectrum(misfit - replay(nudge)) / 1e-6 for nudge in nudges]
+        by_mass, by_loss, others = (
+            slopes[:storeys],
+            slopes[storeys : 2 * storeys],
+            slopes[2 * storeys :],
+        )
         by_mass = list(by_mass - np.mean(by_mass, axis=0))  # their sum is rounding error alone
         reasons = [
-            *_wrong_mass(*_newton_step(lines, misfit, by_mass, by_loss + by_damping)),
-            *_unsettled(*_newton_step(lines, misfit, by_loss, by_damping)),
+            *_wrong_mass(*_newton_step(lines, misfit, by_mass, by_loss + others)),
+            *_unsettled(*_newton_step(lines, misfit, by_loss, others)),
         ]
     # One sensor gives little but the frequencies, which several frames share. Only on the lowest
     # floor, under a known ground motion, does it single one out.
@@ -126,7 +133,7 @@ def _unexplained(
     return [
         f"The identified frame does not explain the record: simulated afresh, it misses {where}. "
         "Check the order, signs and units of the columns, the masses, the damping and "
-        "sensors.relative; or the frame may not behave as a shear frame."
+        "sensors.relative; or the frame may not behave as structure.model does."
     ]
 
 

@@ -21,6 +21,7 @@ class Record:
         source: What messages and results call the record.
         simulated: Whether the record came from a simulator.
         faults: Channels that look broken. A result from such a record is unreliable.
+        remarks: What was done to the file in reading it, for the result to say.
     """
 
     rate: float
@@ -32,6 +33,7 @@ class Record:
     source: str = "the record"
     simulated: bool = False
     faults: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for name, values in self.signals.items():

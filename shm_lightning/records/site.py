@@ -28,6 +28,12 @@ def _known_unit(unit: str) -> str:
     return unit
 
 
+def _rising(band: tuple[float, float]) -> tuple[float, float]:
+    if band[0] >= band[1]:
+        raise ValueError("give the lowest frequency and then the highest, in Hz")
+    return band
+
+
 def _as_list(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
@@ -36,6 +42,7 @@ def _lower(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+Excitation = Literal["ground", "force", "free", "ambient"]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 ByStorey = Annotated[list[Positive], Field(min_length=1, max_length=MAX_STOREYS)]
 Fraction = Annotated[float, Field(ge=0, lt=1)]
@@ -77,8 +84,9 @@ class Sensors(_Section):
 
 class Site(_Section):
     structure: Structure
-    excitation: Annotated[Literal["ground", "force", "free", "ambient"], BeforeValidator(_lower)]
+    excitation: Annotated[Excitation, BeforeValidator(_lower)]
     sensors: Sensors
+    band: Annotated[tuple[Positive, Positive], AfterValidator(_rising)] | None = None
     simulated: bool = False
 
     @model_validator(mode="after")

@@ -14,7 +14,8 @@ from shm_lightning.records.record import Record
 from shm_lightning.records.site import MAX_STOREYS
 from shm_lightning.records.units import GRAVITY
 from shm_lightning.structures import ground_motions, newmark
-from shm_lightning.structures.shear_frame import ShearFrame, damping_ratios, per_storey
+from shm_lightning.structures.frame import damping_ratios, per_storey
+from shm_lightning.structures.shear_frame import ShearFrame
 
 MAX_SAMPLES = 2_000_000
 

@@ -4,11 +4,12 @@ import torch
 from torch import Tensor, nn
 
 from shm_lightning.arrays import Array
+from shm_lightning.structures.frame import Frame
 from shm_lightning.structures.scaling import Scales
-from shm_lightning.structures.shear_frame import ShearFrame
 
 # Damping ratios are kept in this unit, so that one learning rate suits them and the indices.
 _DAMPING_UNIT = 0.1
+_BEAM_UNIT = 4.0  # likewise: the beams may start several times off
 _FIRST_DAMPING = 0.02
 # A little negative damping is allowed, or an undamped frame's optimum would lie on the bound.
 _DAMPING_RANGE = (-0.01, 0.5)
@@ -18,7 +19,8 @@ _LARGEST_INDEX = 0.98  # keeps the stiffness positive
 class Equation(nn.Module):
     """M ü + C u̇ + K(α) u = f in scaled units (the paper's Eqs. 11 and 19).
 
-    K = Dᵀ diag((1 − α) k) D and C = M Φ diag(2ζω) Φᵀ M, with the modes of the damaged frame.
+    K is the frame's with its columns at (1 − α) k, and C = M Φ diag(2ζω) Φᵀ M with the modes of
+    that damaged frame. A moment frame's beams are learned too, as logarithms of a factor on them.
 
     Args:
         frame: The undamaged frame.
@@ -27,42 +29,53 @@ class Equation(nn.Module):
     """
 
     mass: Tensor
-    stiffness: Tensor
-    drift: Tensor
+    members: Tensor
+    strains: Tensor
+    owners: Tensor
     given_damping: Tensor | None
 
-    def __init__(self, frame: ShearFrame, scales: Scales, damping: Array | None) -> None:
+    def __init__(self, frame: Frame, scales: Scales, damping: Array | None) -> None:
         super().__init__()
+        strains, owners = frame.strains()
         constants = {
             "mass": frame.mass / scales.mass,
-            "stiffness": frame.stiffness / scales.stiffness,
-            "drift": frame.drift_matrix,
+            "members": frame.members / scales.stiffness,
+            "strains": strains,
+            "owners": owners,
             "given_damping": damping,
         }
         for name, values in constants.items():
             self.register_buffer(name, None if values is None else torch.tensor(values), False)
-        self.storeys = frame.storeys
+        self.storeys, self.beams = frame.storeys, slice(frame.storeys, len(frame.members))
         self.damped = damping is None or bool(damping.any())
-        start = 0.5 * torch.rand(self.storeys, dtype=torch.float64)
+        indices = 0.5 * torch.rand(self.storeys, dtype=torch.float64)
+        start = [indices, torch.zeros_like(self.members[self.beams])]
         if damping is None:
-            start = torch.cat([start, torch.full_like(start, _FIRST_DAMPING / _DAMPING_UNIT)])
-        self.unknowns = nn.Parameter(start)  # the indices, then any learned damping
+            start.append(torch.full_like(indices, _FIRST_DAMPING / _DAMPING_UNIT))
+        self.unknowns = nn.Parameter(torch.cat(start))
 
     @property
     def indices(self) -> Tensor:
         """α, (storey,)."""
         return self.unknowns[: self.storeys]
 
+    def remaining(self, unknowns: Tensor) -> Tensor:
+        """Each member's stiffness over the undamaged frame's, (..., member)."""
+        beams = (_BEAM_UNIT * unknowns[..., self.beams]).exp()
+        return torch.cat([1 - unknowns[..., : self.storeys], beams], dim=-1)
+
     def damping(self, unknowns: Tensor) -> Tensor:
         """ζ, (..., mode)."""
         if self.given_damping is not None:
             return self.given_damping
-        return _DAMPING_UNIT * unknowns[..., self.storeys :]
+        return _DAMPING_UNIT * unknowns[..., self.beams.stop :]
 
     def forward(self, unknowns: Tensor) -> Tensor:
         """K, C and M, which multiply u, u̇ and ü: (..., unknown) → (..., 3, floor, floor)."""
-        springs = (1 - unknowns[..., None, : self.storeys]) * self.stiffness
-        stiffness = self.drift.T * springs @ self.drift
+        springs = (self.remaining(unknowns) * self.members)[..., None, self.owners]
+        whole, n = self.strains.T * springs @ self.strains, self.storeys
+        turns = torch.linalg.solve(whole[..., n:, n:], whole[..., n:, :n])
+        stiffness = whole[..., :n, :n] - whole[..., :n, n:] @ turns
         damping = torch.zeros_like(stiffness)
         if self.damped:
             root = self.mass.sqrt()
@@ -81,7 +94,8 @@ class Equation(nn.Module):
     @torch.no_grad()
     def keep_physical(self, allow_stiffer: bool) -> None:
         self.indices.clamp_(None if allow_stiffer else 0.0, _LARGEST_INDEX)
-        self.unknowns[self.storeys :].clamp_(*(bound / _DAMPING_UNIT for bound in _DAMPING_RANGE))
+        ratios = self.unknowns[self.beams.stop :]
+        ratios.clamp_(*(bound / _DAMPING_UNIT for bound in _DAMPING_RANGE))
 
 
 def forces(matrices: Tensor, motion: Tensor) -> Tensor:

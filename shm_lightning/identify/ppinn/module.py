@@ -1,6 +1,6 @@
 """The LightningModule behind every P-PINN recipe."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, Literal
 
 import torch
@@ -9,7 +9,7 @@ from lightning.pytorch.utilities.types import OptimizerLRScheduler
 from torch import Tensor
 
 from shm_lightning.errors import InputError
-from shm_lightning.identify.estimate import Estimate
+from shm_lightning.identify.estimate import NOMINAL_NOTE, Estimate
 from shm_lightning.identify.measurement import Measurement
 from shm_lightning.identify.ppinn import stored
 from shm_lightning.identify.ppinn.collocation import Collocation, Windows
@@ -19,7 +19,7 @@ from shm_lightning.identify.ppinn.network import SineNetworks, read_out
 from shm_lightning.identify.ppinn.output_layers import OutputLayerSystem
 from shm_lightning.identify.ppinn.schedule import Schedule
 from shm_lightning.identify.verification import verify
-from shm_lightning.structures.shear_frame import damping_ratios
+from shm_lightning.structures.frame import damping_ratios
 
 _CURVATURE_EVERY = 5  # epochs; it changes slowly, and costs one solve an unknown
 _CURVATURE_RIDGE = 1e-6
@@ -102,7 +102,11 @@ class PPINN(LightningModule):
         self.measurement = measurement
 
     def setup(self, stage: str) -> None:
-        self._bind(self.trainer.datamodule.measurement)  # type: ignore[attr-defined]
+        if data := self.trainer.datamodule:  # type: ignore[attr-defined]
+            self._bind(data.measurement)
+
+    def transfer_batch_to_device(self, batch: Measurement, *_: Any) -> Measurement:
+        return batch  # the model keeps its own scaled copy on the device
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["measurement"] = stored.pack(self._prepared())
@@ -221,9 +225,13 @@ class PPINN(LightningModule):
         """The losses as they stand, checked against a fresh simulation."""
         measurement, equation = self._prepared(), self.equation
         record = measurement.record
-        loss = equation.indices.cpu().numpy().copy()
+        before, remaining = measurement.frame, equation.remaining(equation.unknowns).cpu().numpy()
+        after, loss = (
+            before.with_members(before.members * remaining),
+            1 - remaining[: before.storeys],
+        )
         damping = equation.damping(equation.unknowns).clamp(min=0).cpu().numpy()
-        check = verify(measurement, loss, damping, equation.given_damping is None)
+        check = verify(measurement, after, damping, equation.given_damping is None)
         reasons = [*record.faults, *check.reasons]
         if (epochs := int(self.epochs_done)) < self.schedule.anneal_until:
             reasons.insert(
@@ -231,7 +239,7 @@ class PPINN(LightningModule):
                 f"The fit did not converge: it stopped after {epochs} epochs, and its schedule "
                 f"needs {self.schedule.anneal_until}. Resume it with a larger trainer.max_epochs.",
             )
-        notes = ["Losses are relative to the nominal stiffness: any error in that reads as loss."]
+        notes = [NOMINAL_NOTE, f"The model is a {after.name}.", *record.remarks]
         if loss.min() < _STIFFER_NOTE:
             notes.append(
                 f"Storey {loss.argmin() + 1} is {-loss.min():.0%} stiffer than nominal. "
@@ -239,13 +247,13 @@ class PPINN(LightningModule):
             )
         return Estimate(
             method="ppinn",
-            loss=loss,
-            frequencies_hz=measurement.frame.damaged(loss).frequencies_hz,
+            before=replace(after, stiffness=before.stiffness),
+            after=after,
             damping=damping,
             misfit=check.misfit,
             reasons=tuple(reasons),
             notes=tuple(notes),
-            source=record.source,
+            records=(record.source,),
             simulated=record.simulated,
             traces={
                 "measured": self.points.record,

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from shm_lightning.errors import InputError
 
+EPOCHS = 260  # that the default schedule is made for
+
 
 @dataclass(frozen=True)
 class Schedule:
@@ -26,18 +28,18 @@ class Schedule:
         anneal_until: The epoch at which it arrives. A fit stopped sooner is unreliable.
     """
 
-    network_rate: float = 2e-3
+    network_rate: float = 3e-3
     frequency_rate: float = 1.3e-4
     index_rate: float = 4e-2
-    network_decay: float = 0.9
-    index_decay: float = 0.75
+    network_decay: float = 0.94
+    index_decay: float = 0.8
     decay_every: int = 10
     network_betas: tuple[float, float] = (0.9, 0.99)
     index_betas: tuple[float, float] = (0.8, 0.9)
     hold_epochs: int = 10
     first_weight: float = 0.03
     last_weight: float = 1e5
-    last_weight_whole: float = 3.0
+    last_weight_whole: float = 1.0
     anneal_from: int = 15
     anneal_until: int = 130
 

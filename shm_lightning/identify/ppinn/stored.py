@@ -7,6 +7,7 @@ import torch
 
 from shm_lightning.identify.measurement import Measurement
 from shm_lightning.records.record import Record
+from shm_lightning.structures.moment_frame import MomentFrame
 from shm_lightning.structures.shear_frame import ShearFrame
 
 
@@ -27,4 +28,5 @@ def unpack(packed: dict[str, dict[str, Any]]) -> Measurement:
             for name, value in packed[part].items()
         }
 
-    return Measurement(ShearFrame(**fields("frame")), Record(**fields("record")))
+    kind = MomentFrame if "beams" in packed["frame"] else ShearFrame
+    return Measurement(kind(**fields("frame")), Record(**fields("record")))

@@ -1,0 +1,114 @@
+"""Whether a fit explains its record and, if not, the likely cause.
+
+The noise model can absorb any misfit, so the likelihood alone does not tell. What it cannot fake is
+how the floors move together near each mode.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shm_lightning.arrays import Array
+from shm_lightning.identify.estimate import Spectra
+from shm_lightning.identify.spectral.fit import Fit
+
+_SHAPE_MISFIT = 0.25  # sine of the angle between the measured and fitted spectral matrices
+_CHANCE = 5.0  # times the squared misfit that sampling alone gives on average
+_UNDRIVEN = 0.5  # share of the power that a measured load may leave unexplained
+_INPUT_NOISE = 0.4  # share of a measured load's power that may be taken for noise
+_LEAST_SIGNAL = 0.3  # share of the power near the clearest mode
+_MOST_DAMPING = 0.3  # of the first mode
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    """Attributes:
+    severity: The worst check's value over its limit.
+    problems: A sentence for each check past its limit, and one for the likely cause.
+    misfit: RMS of what the frame's sway leaves unexplained, over the record's, in the band.
+    """
+
+    severity: float
+    problems: tuple[str, ...]
+    misfit: float
+    spectra: Spectra
+
+
+def diagnose(fit: Fit) -> Diagnosis:
+    lines, modes_hz = fit.lines, fit.frame.frequencies_hz
+    sensors, starts = len(lines.record.floors), fit.lines.split(modes_hz)[1]
+    powers = np.mean([np.abs(segment.response) ** 2 for segment in lines.segments], axis=0)
+    size = np.sqrt(powers.mean(0)) + 1e-12  # every sensor counts alike, whatever its gain
+
+    def by_mode(values: Array) -> Array:
+        return np.add.reduceat(values, starts)
+
+    measured, fitted, chance, noise = 0.0, 0.0, 0.0, 0.0
+    model_power, left, undriven, driven, trusted = 0.0, 0.0, 0.0, 0.0, 0.0
+    for segment, likelihood in zip(lines.segments, fit.likelihoods(), strict=True):
+        response, mean = segment.response / size, likelihood.mean / size
+        covariance = likelihood.covariance / np.outer(size, size)
+        expected = covariance + _outer(mean)
+        measured = measured + by_mode(_outer(response))
+        fitted = fitted + by_mode(expected)
+        chance = chance + by_mode(_scatter(mean, covariance, expected, starts))
+        sensor_noise = likelihood.variance[:, :sensors] / size**2
+        noise = noise + by_mode(sensor_noise.sum(1))
+        model_power = model_power + np.einsum("lii->li", expected).real * size**2
+        left += np.sum(np.abs(likelihood.likely[:, :sensors]) ** 2)
+        undriven += np.sum(np.abs(response - mean) ** 2) - sensor_noise.sum()
+        weight = np.sum(np.abs(response) ** 2, axis=1)
+        driven, trusted = driven + weight.sum(), trusted + weight @ likelihood.share
+
+    whole = _inner(measured, measured)
+    across = whole - _inner(measured, fitted) ** 2 / _inner(fitted, fitted)
+    shape = np.sqrt(np.maximum(0, across / whole - _CHANCE * chance / _inner(fitted, fitted)))
+    worst = int(shape.argmax())
+    signal = (1 - noise / np.einsum("bii->b", fitted).real).max()
+    checks = {
+        f"near {modes_hz[lines.split(modes_hz)[0][worst]]:.3g} Hz the floors move together in "
+        f"another way than the frame's, by {shape[worst]:.0%}": shape[worst] / _SHAPE_MISFIT,
+        "no mode stands out of the noise": max(
+            _LEAST_SIGNAL / max(signal, 0.1), abs(fit.damping[0]) / _MOST_DAMPING
+        ),
+    }
+    if lines.measured:
+        checks["the measured load does not account for the floors' motion"] = max(
+            undriven / driven / _UNDRIVEN, (1 - np.min(trusted) / driven) / _INPUT_NOISE
+        )
+    problems = [text for text, value in checks.items() if value >= 1]
+    if problems:
+        problems = [
+            f"The identified frame does not explain {lines.record.source}: {'; '.join(problems)}. "
+            + _likely_cause(fit, by_load=max(checks, key=checks.__getitem__).startswith("the meas"))
+        ]
+    density, count = 2 * lines.scale**2 / lines.record.rate, len(lines.segments)
+    spectra = Spectra(
+        lines.frequency, lines.record.floors, density * powers, density * model_power / count
+    )
+    misfit = float(np.sqrt(left / powers.sum() / count))
+    return Diagnosis(float(max(checks.values())), tuple(problems), misfit, spectra)
+
+
+def _outer(vectors: Array) -> Array:
+    return vectors[:, :, None] * vectors[:, None].conj()
+
+
+def _inner(first: Array, second: Array) -> Array:
+    return np.einsum("bij,bij->b", first.conj(), second).real
+
+
+def _scatter(mean: Array, covariance: Array, expected: Array, starts: Array) -> Array:
+    """Each line's part in the variance of a mode's Σ Y Yᴴ, less that of its size: (line,)."""
+    sums = np.add.reduceat(expected, starts)
+    sums /= np.sqrt(_inner(sums, sums))[:, None, None]
+    direction = np.repeat(sums, np.diff(starts, append=len(mean)), axis=0)
+    spread, turned = np.einsum("lii->l", covariance).real, direction @ covariance
+    whole = spread * (spread + 2 * np.sum(np.abs(mean) ** 2, axis=1))
+    along = np.einsum("lij,lji->l", turned, turned + 2 * direction @ _outer(mean)).real
+    return whole - along
+
+
+def _likely_cause(fit: Fit, by_load: bool) -> str:
+    """In any frame's first mode, each floor moves the same way as the one below, and further."""
+    return "todo"

@@ -1,0 +1,77 @@
+"""A frame's damped modes, and how they move with its unknowns."""
+
+import numpy as np
+
+from shm_lightning.arrays import Array
+from shm_lightning.structures.frame import Frame
+
+# ζ = unit × sinh(x): logarithmic where damping is usual, yet able to reach zero.
+_DAMPING_UNIT = 0.003
+_MOST_DAMPING = 0.7
+
+
+def damping_unknown(ratio: float) -> float:
+    return float(np.arcsinh(ratio / _DAMPING_UNIT))
+
+
+def damping_ratios(unknowns: Array) -> Array:
+    return np.clip(_DAMPING_UNIT * np.sinh(unknowns), -_MOST_DAMPING, _MOST_DAMPING)
+
+
+class Modes:
+    """The slopes are by the logarithm of each member's stiffness and, if `weighed`, of each mass.
+
+    Attributes:
+        omega: (mode,), rad/s.
+        shapes: Φ, (floor, mode), with ΦᵀMΦ = I.
+        damping: ζ, (mode,).
+        omega_slopes: ∂ log ω, (parameter, mode).
+        mixing: E, (parameter, mode, mode), with ∂Φ = Φ E.
+        damping_slopes: ∂ζ by its own unknown, (mode,).
+    """
+
+    def __init__(self, frame: Frame, weighed: bool, damping_unknowns: Array) -> None:
+        self.mass, self.weighed = frame.mass, weighed
+        self.omega, self.shapes = frame.modes()
+        self.damping = damping_ratios(damping_unknowns)
+        self.damping_slopes = np.hypot(_DAMPING_UNIT, self.damping)
+        squares = self.omega**2
+        modal = self.shapes.T @ frame.member_matrices() @ self.shapes
+        if weighed:
+            inertia = np.einsum("k,kr,ks->krs", frame.mass, self.shapes, self.shapes)
+            modal = np.concatenate([modal, -inertia * squares])
+        self.omega_slopes = np.einsum("krr->kr", modal) / (2 * squares)
+        gaps = squares - squares[:, None]
+        self.mixing = modal * gaps / (gaps**2 + (1e-9 * squares[-1]) ** 2)
+        if weighed:
+            self.mixing[-frame.storeys :] -= inertia * np.eye(frame.storeys) / 2
+
+    def transfer(self, s: Array) -> tuple[Array, Array, Array]:
+        """t = s² / (s² + 2ζω s + ω²), from load to acceleration, and its slopes by log ω and ζ.
+
+        Each is (line, mode).
+        """
+        x = self.omega / s[:, None]
+        transfer = 1 / (1 + x * (2 * self.damping + x))
+        slope = -2 * x * transfer**2
+        return transfer, slope * (self.damping + x), slope
+
+    def decays(self, s: Array, rate: float) -> tuple[Array, Array, Array]:
+        """The transforms of each mode's sampled free decay, and their slopes by log ω and ζ.
+
+        Each is (line, 2, mode), for the cosine and the sine. With their amplitudes free, the state
+        at a segment's two ends is accounted for exactly, and no window is needed.
+        """
+        root = np.sqrt(1 - self.damping**2)
+        pole = self.omega * (1j * root - self.damping) / rate
+        by_damping = -self.omega * (1 + 1j * self.damping / root) / rate
+        poles, by_damping = np.stack([pole, pole.conj()]), np.stack([by_damping, by_damping.conj()])
+        ratio = np.exp(poles) * np.exp(-s / rate)[:, None, None]
+        series = (self.omega < np.pi * rate) / (1 - ratio)  # a logger filters out higher modes
+        slope = ratio * series**2
+
+        def real_pair(values: Array) -> Array:
+            up, down = values[:, 0], values[:, 1]
+            return np.stack([up + down, 1j * (up - down)], axis=1)
+
+        return real_pair(series), real_pair(slope * poles), real_pair(slope * by_damping)

@@ -1,0 +1,78 @@
+"""The covariance of the members, widened where the records disagree with the model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import fft, linalg
+
+from shm_lightning.arrays import Array
+from shm_lightning.identify.spectral.fit import Fit, Posterior, Prior
+
+
+def covariance(fits: Sequence[Fit], prior: Prior, compared: bool) -> tuple[Array, float]:
+    """Of the log members of all the fits' frames, and the factor by which misfit has widened it.
+
+    Args:
+        fits: At the minimum of the cost.
+        prior: That they were fitted with.
+        compared: Whether only differences between the fits matter, in which a shared error cancels.
+    """
+    posterior = Posterior(fits, prior)
+    gradients, by_mode, informations = zip(*map(_by_mode, fits), strict=True)
+    widening = _disagreement(gradients, by_mode, prior, compared)
+    information = linalg.block_diag(*informations) / widening + posterior.precision
+    members = posterior.members
+    return np.linalg.inv(information)[np.ix_(members, members)], float(np.sqrt(widening))
+
+
+def _by_mode(fit: Fit) -> tuple[Array, Array, Array]:
+    """The members' gradient and information from the lines nearest each mode, and all information.
+
+    The shapes are (mode, member), (mode, member, member) and (unknown, unknown).
+    """
+    count, size, modes = len(fit.parameters), len(fit.unknowns), fit.frame.storeys
+    gradients, parts = np.zeros((modes, count)), np.zeros((modes, count, count))
+    information, bursts = np.zeros((size, size)), []
+    nearest, starts = fit.lines.split(fit.frame.frequencies_hz)
+    for likelihood in fit.likelihoods():
+        by_line, jacobian = likelihood.slopes()
+        gradients[nearest] += np.add.reduceat(by_line[:count].T, starts)
+        for mode, rows in zip(nearest, np.split(jacobian, 2 * starts[1:], axis=2), strict=True):
+            rows = rows.reshape(size, -1)
+            whole = 2 * (rows @ rows.T)
+            parts[mode] += whole[:count, :count]
+            information += whole
+        ground = likelihood.pull * np.sqrt(likelihood.variance)
+        bursts.append(np.abs(fft.ifft(ground[:, likelihood.sensors])) ** 2)
+    # An unmeasured load that comes in bursts, as an earthquake does, gives fewer independent lines.
+    envelope = np.concatenate(bursts)
+    burstiness = (
+        max(1, np.mean(envelope**2) / np.mean(envelope) ** 2 / 2) if fit.lines.hidden_ground else 1
+    )
+    return gradients / burstiness, parts / burstiness, information / burstiness
+
+
+def _disagreement(
+    gradients: Sequence[Array], informations: Sequence[Array], prior: Prior, compared: bool
+) -> float:
+    """By what factor the modes disagree about the members, in variance, beyond what noise explains.
+
+    Each mode's lines pull the members one way. Under a true model the pulls are noise, and their χ²
+    equals its degrees of freedom. A model error pulls harder the better the record, so scaling the
+    variance by the excess (Birge's ratio) keeps a long or clean record from claiming too much.
+    """
+    pulls = np.concatenate(gradients, axis=1)
+    parts = np.stack([linalg.block_diag(*mode) for mode in zip(*informations, strict=True)])
+
+    def chi_square(basis: Array) -> Array:
+        held = basis.T @ prior.precision @ basis
+        pull, part = pulls @ basis, basis.T @ parts @ basis
+        each, whole = np.linalg.inv(part + held), np.linalg.inv(part.sum(0) + held)
+        value = np.einsum("bi,bij,bj", pull, each, pull) - pull.sum(0) @ whole @ pull.sum(0)
+        return np.array([value, np.sum(each * part) - np.sum(whole * part)])
+
+    value, freedom = chi_square(np.eye(pulls.shape[1]))
+    if compared:
+        together = np.tile(np.eye(gradients[0].shape[1]), (len(gradients), 1))
+        value, freedom = (value, freedom) - chi_square(together)
+    return max(1.0, float(value / (freedom + np.sqrt(2 * abs(freedom)) + 1)))

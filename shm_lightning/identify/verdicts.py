@@ -1,0 +1,48 @@
+"""From a change of stiffness and its standard error to an interval and a verdict."""
+
+import math
+from statistics import NormalDist
+from typing import NamedTuple
+
+Z95 = NormalDist().inv_cdf(0.975)
+_FALSE_ALARMS = 0.05  # for the frame as a whole
+_POWER = 0.8
+_LARGEST_UNCHANGED = 0.15
+
+
+class Finding(NamedTuple):
+    """What is known of one storey's columns, or of one floor's beams.
+
+    Attributes:
+        loss: The fraction of stiffness lost.
+        low: The 95% interval's lower end. It and the rest are None where a method has no interval.
+        high: Its upper end.
+        verdict: `damaged`, `stiffer`, `unchanged` or `undetermined`.
+        detectable: The smallest loss that would be called damaged four times in five.
+    """
+
+    loss: float
+    low: float | None = None
+    high: float | None = None
+    verdict: str | None = None
+    detectable: float | None = None
+
+
+def judge(loss: float, deviation: float, tests: int, trusted: bool) -> Finding:
+    """`deviation` is the standard error of log(1 − loss), and `tests` how many are judged with it."""
+    change = math.log1p(-loss)
+    critical = NormalDist().inv_cdf(1 - _FALSE_ALARMS / 2 / tests)  # Bonferroni
+    low, high = (-math.expm1(change + sign * Z95 * deviation) for sign in (1, -1))
+    if not trusted:
+        verdict = "undetermined"
+    elif abs(change) > critical * deviation:
+        verdict = "damaged" if loss > 0 else "stiffer"
+    else:
+        verdict = "unchanged" if high < _LARGEST_UNCHANGED else "undetermined"
+    detectable = -math.expm1(-(critical + NormalDist().inv_cdf(_POWER)) * deviation)
+    return Finding(loss, low, high, verdict, detectable)
+
+
+def bound_as_deviation(bound: float) -> float:
+    """The standard deviation of a log stiffness that stays within ±`bound` 95% of the time."""
+    return -math.log1p(-bound) / Z95
