@@ -1,6 +1,6 @@
 """The default P-PINN's error on simulated records, through `lightning fit` and the demo's config.
 
-python benchmarks/ppinn_accuracy.py [--trials 10] [--first-seed 100] [--only TEXT]
+python benchmarks/ppinn_accuracy.py [--trials 10] [--first-seed 200] [--only TEXT]
 """
 
 import argparse
@@ -92,7 +92,7 @@ def row(study, results):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=10)
-    parser.add_argument("--first-seed", type=int, default=100, help="tuning used seeds below 100")
+    parser.add_argument("--first-seed", type=int, default=200, help="tuning used seeds below 200")
     parser.add_argument("--only", default="", help="run the studies whose name has this text")
     arguments = parser.parse_args()
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.trials)

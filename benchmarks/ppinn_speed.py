@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 CONFIG = Path(__file__).parents[1] / "configs" / "ppinn_exp.yaml"
-SEEDS = (100, 101, 102)
+SEEDS = (200, 201, 202)
 PAPER_EPOCHS, PAPER_POINTS, FLOORS = 40_000, 7500, 6
 
 

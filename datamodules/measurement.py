@@ -5,6 +5,7 @@ from torch.utils.data import DataLoader
 
 from shm_lightning.arrays import Array
 from shm_lightning.identify.measurement import Measurement
+from shm_lightning.identify.ppinn.module import one_batch
 
 
 class MeasurementDataModule(LightningDataModule):
@@ -20,7 +21,7 @@ class MeasurementDataModule(LightningDataModule):
     measurement: Measurement
     true_loss: Array | None = None
 
-    def train_dataloader(self) -> DataLoader[Measurement]:
-        return DataLoader([self.measurement], batch_size=None)  # type: ignore[arg-type]
+    def train_dataloader(self) -> DataLoader[int]:
+        return one_batch()
 
     val_dataloader = test_dataloader = predict_dataloader = train_dataloader

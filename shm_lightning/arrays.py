@@ -9,7 +9,8 @@ Array = NDArray[Any]
 
 
 def frozen(values: ArrayLike) -> Array:
-    """A read-only float64 copy, so that an immutable object stays so."""
-    array = np.array(values, dtype=np.float64)
+    """A read-only float64 array that no other can change, so that an immutable object stays so."""
+    safe = isinstance(values, np.ndarray) and values.base is None and not values.flags.writeable
+    array = np.array(values, dtype=np.float64, copy=None if safe else True)
     array.flags.writeable = False
     return array

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shm_lightning.errors import InputError
-from shm_lightning.records.delimited import read_delimited
 from shm_lightning.records.filtering import band_limit, noise_share
+from shm_lightning.records.formats import read_table
 from shm_lightning.records.reading import read_record
 from shm_lightning.records.record import Record
 from shm_lightning.records.site import read_site
@@ -67,7 +67,7 @@ def test_any_text_gives_numbers_or_a_message(tmp_path_factory, text):
     path = tmp_path_factory.mktemp("fuzz") / "record.csv"
     path.write_text(text, "utf-8")
     try:
-        outcome = all(np.isfinite(c.numbers()).all() for c in read_delimited(path).columns)
+        outcome = all(np.isfinite(c.numbers()).all() for c in read_table(path).columns)
     except InputError as error:
         outcome = str(error).startswith(str(path))
     assert outcome
@@ -101,14 +101,19 @@ def test_rounded_stamps_and_dates_give_the_rate(tmp_path, stamp, rate):
         (with_line(9, "0.07,1,1,1,1"), "line 9: 5 values"),
         (with_line(9, None), "line 9, 'time': a gap of 0.02 s"),
         (with_line(9, "0.05,1,1,1"), "line 9, 'time': time stands still or runs backwards"),
-        (with_line(9, "0.0731,1,1,1"), "line 9, 'time': the time steps are uneven"),
+        (with_line(2, "0,1,over,1"), "line 2, 'A1': 'over'"),
+        (with_line(2, "0,1,1"), "line 2: 3 values"),
+        (with_line(9, "#N/A,1,1,1"), "line 9, 'time'"),
+        (with_line(1, "time,base,A1 (furlong/s2),A2"), "an unknown unit"),
+        ([LINES[0], *(f"{5 * n},1,2,{n % 3}" for n in range(40))], "steps of 5 and no unit"),
+        (["Sampling rate: 128 Hz", *LINES], "gives 100 Hz, but its header says 128"),
         (with_line(1, "time,base,A1,A3"), "no column 'A2'"),
         (with_line(1, "time,base,A1,A1"), "2 columns are named 'A1'"),
         (with_line(1, "time,base,A1 (g),A2"), "the file says g, but sensors.unit is m/s2"),
         (with_line(1, "time,base,A1 (mV),A2"), "the file says mV"),
         (with_line(1, "n,base,A1,A2"), "no time column"),
         (LINES[:1], "no rows of numbers"),
-        (["PK\3\4\0\0\0"], "not a text file"),
+        (["PK\3\4\0\0\0"], "not what its extension says; it holds a zip"),
     ],
 )
 def test_a_bad_record_is_refused_with_its_place(tmp_path, lines, message):
@@ -145,14 +150,16 @@ def test_a_bad_site_file_is_refused(tmp_path, old, new, message):
     ("second", "fault"),
     [
         (VALUES[:, 2], ()),
-        (0 * VALUES[:, 2], ("Channel 'A2' is dead: it never changes.",)),
-        (VALUES[:, 2].clip(-0.5, 0.5), ("Channel 'A2' is clipped.",)),
-        (VALUES[:, 1], ("Channel 'A2' is a copy of 'A1'.",)),
+        (0 * VALUES[:, 2], ("is dead: it never changes",)),
+        (VALUES[:, 2].clip(-0.5, 0.5), ("is clipped",)),
+        (VALUES[:, 2] * (np.arange(40) < 15), ("is dead at the end, while the others still move",)),
+        (VALUES[:, 1], ("is a copy of 'A1'",)),
     ],
 )
 def test_broken_channels_are_named(tmp_path, second, fault):
     lines = [f"{line.rsplit(',', 1)[0]},{v}" for line, v in zip(LINES[1:], second, strict=True)]
-    assert read(tmp_path, LINES[:1] + lines).faults == fault
+    expected = tuple(f"Channel 'A2' of {tmp_path / 'record.csv'} {text}." for text in fault)
+    assert read(tmp_path, LINES[:1] + lines).faults == expected
 
 
 @pytest.mark.parametrize("rate", [36, 200, 4167])

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from shm_lightning.arrays import Array
-from shm_lightning.identify.verdicts import Finding, judge
+from shm_lightning.identify.verdicts import Finding, chances, judge
 from shm_lightning.records.record import Record
 from shm_lightning.structures.frame import Frame
 
@@ -92,9 +92,10 @@ class Estimate:
         losses = (1 - self.after.members / self.before.members).tolist()
         if self.deviation is None:
             return [Finding(loss) for loss in losses]
+        shares = chances(self.after.storeys, len(self.deviation) - self.after.storeys)
         return [
-            judge(loss, deviation, len(self.deviation), trusted=not self.reasons)
-            for loss, deviation in zip(losses, self.deviation.tolist(), strict=False)
+            judge(*member, trusted=not self.reasons)
+            for member in zip(losses, self.deviation.tolist(), shares, strict=False)
         ]
 
     def to_json(self) -> dict[str, Any]:

@@ -9,10 +9,14 @@ import numpy as np
 
 from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
+from shm_lightning.identify.estimate import NOMINAL_NOTE
 from shm_lightning.records.reading import read_record
 from shm_lightning.records.record import Record
 from shm_lightning.records.site import Excitation, Structure, read_site
+from shm_lightning.structures.frame import Frame
 from shm_lightning.structures.shear_frame import ShearFrame
+
+_FEWEST_LINES = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +47,15 @@ class Survey:
                 f"{self.source}: structure.stiffness is missing, and there is no baseline. Give "
                 "each undamaged storey's stiffness in N/m, or a healthy record as the baseline."
             )
+        for record in self.all_records:
+            if self.band and (
+                self.band[1] > record.rate / 2
+                or np.diff(self.band) * record.duration < _FEWEST_LINES
+            ):
+                raise InputError(
+                    f"{self.source}: band does not suit {record.source}. Keep it below "
+                    f"{record.rate / 2:g} Hz, and {_FEWEST_LINES / record.duration:.3g} Hz wide or more."
+                )
         # The same samples twice would count as twice the evidence.
         for group in (self.records, self.baselines):
             for n, record in enumerate(group):
@@ -55,8 +68,24 @@ class Survey:
     ) -> Self:
         """From a site file and the records' files."""
         known = read_site(Path(site))
-        after, before = ([read_record(Path(p), known) for p in ps] for ps in (records, baselines))
+        after, before = ([read_record(p, known) for p in ps] for ps in (records, baselines))
         return cls(known.structure, known.excitation, after, before, known.band, str(site))
+
+    def notes(self, frame: Frame) -> list[str]:
+        """What any method's result must say, given the frame that it fitted."""
+        chosen = (
+            ", chosen by the evidence"
+            if self.structure.model == "auto"
+            else ", as the site file says"
+        )
+        notes = [f"The model is a {frame.name}{chosen}."]
+        if self.structure.height is None and frame.storeys > 1:
+            notes.append(
+                "The storeys are taken to be equally high. If they are not, give structure.height."
+            )
+        if not self.baselines:
+            notes.append(NOMINAL_NOTE)
+        return notes + [remark for record in self.all_records for remark in record.remarks]
 
     @property
     def all_records(self) -> list[Record]:

@@ -1,6 +1,7 @@
-"""The sampling rate, from a table's time column or as stated."""
+"""When a table's samples were taken: from its time column, its header, or as stated."""
 
 import re
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,63 +11,139 @@ from shm_lightning.errors import InputError
 from shm_lightning.records import units
 from shm_lightning.records.table import Column, Table
 
-_TIME_NAME = re.compile(r"t|secs?|seconds|(elapsed|date)?[ _]?time[ _]?(stamp)?|zeit|temps|tiempo")
+_TIME_NAME = re.compile(
+    r"t|secs?|seconds([ _]elapsed)?|(elapsed|date|relative)?[ _/]?time[ _]?(stamp)?|zeit|temps|tiempo"
+)
+_COUNTER_NAME = re.compile(r"#|n|no\.?|index|row|samples?([ _]?(no\.?|number))?|unnamed: 0")
 _RATE_TOLERANCE = 0.002  # a rate off by x shifts every loss by 2x
-_LARGEST_JITTER = 0.1  # of a step
+_NO_JITTER = 0.001  # of a step
+_LONGEST_STEP = 0.5  # s; a time column with no unit and longer steps may count milliseconds
+
+
+@dataclass(frozen=True, eq=False)
+class Clock:
+    """Attributes:
+    rate: Hz; None where nothing gives it.
+    start: The first time stamp, s; None without a time column.
+    stamps: Each sample's time from the first, s, where they jitter.
+    remarks: What a result should say of that.
+    """
+
+    rate: float | None
+    start: float | None = None
+    stamps: Array | None = None
+    remarks: tuple[str, ...] = ()
+
+    def even(self, values: Array) -> Array:
+        """A channel, (time,), at even steps."""
+        if self.stamps is None:
+            return values
+        from scipy.interpolate import CubicSpline  # slow to import, and seldom needed
+
+        return CubicSpline(self.stamps, values)(np.linspace(0, self.stamps[-1], len(values)))
+
+
+def is_time_name(name: str) -> bool:
+    return bool(_TIME_NAME.fullmatch(units.split_unit(name)[0].strip().lower()))
 
 
 def time_column(table: Table) -> Column | None:
-    """The column named as time or, in a file with no headings, a first column that counts up."""
+    """The column named as time, or else a first column of times."""
     for column in table.columns:
-        if _TIME_NAME.fullmatch(column.name.lower()):
+        if is_time_name(column.name):
             return column
     first = table.columns[0]
-    if first.unit and units.canonical(first.unit) in units.TIME:
+    if (first.unit and units.canonical(first.unit) in units.TIME) or _holds_stamps(first):
         return first
-    if first.label == "column 1" and len(table.columns) > 1:
-        steps = pd.to_numeric(first.cells, errors="coerce").diff()
-        # Whole steps of one are row numbers, which say nothing of the rate.
-        if (steps > 0).mean() > 0.9 and steps.median() != 1:
-            return first
-    return None
+    # Whole steps of one are row numbers, which say nothing of the rate.
+    rising = (
+        first.label == "column 1" and len(table.columns) > 1 and _usual_rise(first) not in (0, 1)
+    )
+    return first if rising else None
 
 
-def sampling_rate(table: Table, stated: float | None, setting: str) -> float:
-    """The rate in Hz. `stated` is the user's figure, and `setting` is where they state it."""
-    column = time_column(table)
-    if column is None:
-        if stated is None:
-            raise InputError(f"{table.path}: no time column. Give the rate in Hz as {setting}.")
-        return stated
-    rate = 1 / _even_step(column, _seconds(column))
-    if stated is None:
-        return rate
-    # A time column with no unit may count milliseconds, and the stated rate settles it.
-    scales = (1.0,) if column.unit else (1.0, 1e3)
-    if all(abs(rate * scale / stated - 1) > _RATE_TOLERANCE for scale in scales):
-        raise InputError(
-            f"{table.path}: {column.label!r} gives {rate:.6g} Hz, but {setting} is {stated:g}. "
-            "Correct one, or leave the setting out."
-        )
-    return stated
+def signal_columns(table: Table) -> list[Column]:
+    """All but the time, row numbers, remarks and empty columns."""
+    time = time_column(table)
+
+    def counts(column: Column) -> bool:
+        named = column.label == "column 1" or _COUNTER_NAME.fullmatch(column.name.lower())
+        return bool(named) and _usual_rise(column) == 1
+
+    return [c for c in table.columns if c is not time and c.holds_numbers and not counts(c)]
 
 
-def _seconds(column: Column) -> Array:
-    if re.search(r"\d:\d\d", str(column.cells.iloc[0])):
-        stamps = pd.to_datetime(column.cells, errors="coerce", format="mixed", utc=True)
+def read_clock(table: Table, stated: float | None, setting: str) -> Clock:
+    """`stated` is the user's rate in Hz, and `setting` is where they state it."""
+    if stated and table.rate and abs(table.rate / stated - 1) > _RATE_TOLERANCE:
+        raise _contradiction(table, "its header", table.rate, f"{setting} is {stated:g}")
+    known = stated or table.rate
+    if (column := time_column(table)) is None:
+        return Clock(known)
+    start, time = _seconds(column)
+    step, jitter = _step(column, time)
+    unit = 1.0
+    if not (column.unit or _holds_stamps(column)):
+        if known:
+            unit = min(units.TIME.values(), key=lambda size: abs(np.log(size * step * known)))
+        elif step > _LONGEST_STEP:
+            raise InputError(
+                f"{table.path}: {column.label!r} has steps of {step:g} and no unit. Head it "
+                f"`time (ms)` or `time (s)`, or give {setting}."
+            )
+    rate = float(f"{1 / step / unit:.10g}")
+    if known and abs(rate / known - 1) > _RATE_TOLERANCE:
+        other = f"{setting} is {stated:g}" if stated else f"its header says {known:g}"
+        raise _contradiction(table, repr(column.label), rate, other)
+    if not jitter:
+        return Clock(known or rate, start * unit)
+    remark = (
+        f"The time stamps of {table.path} jitter by up to {1e3 * jitter * unit:.2g} ms, so it was "
+        f"resampled at {rate:.6g} Hz."
+    )
+    return Clock(rate, start * unit, time * unit, (remark,))
+
+
+def required_rate(table: Table, clock: Clock, setting: str) -> float:
+    if clock.rate is None:
+        raise InputError(f"{table.path}: no time column. Give the rate in Hz as {setting}.")
+    return clock.rate
+
+
+def _contradiction(table: Table, source: str, rate: float, other: str) -> InputError:
+    return InputError(
+        f"{table.path}: {source} gives {rate:.6g} Hz, but {other}. Correct one, or leave the setting out."
+    )
+
+
+def _holds_stamps(column: Column) -> bool:
+    return bool(re.search(r"\d:\d\d", str(column.cells.iloc[0])))
+
+
+def _usual_rise(column: Column) -> float:
+    """The median step of a column that nearly always rises, and zero for any other."""
+    steps = pd.to_numeric(column.cells, errors="coerce").diff().iloc[1:]
+    return float(steps.median()) if (steps > 0).mean() > 0.9 else 0.0
+
+
+def _seconds(column: Column) -> tuple[float, Array]:
+    """The first stamp, and each one's time from it."""
+    if _holds_stamps(column):
+        texts = column.cells.astype(str).str.replace(r"(?<=:\d\d),", ".", regex=True)
+        stamps = pd.to_datetime(texts, errors="coerce", format="mixed", utc=True)
         if stamps.isna().any():
             row = int(np.argmax(stamps.isna()))
             raise InputError(f"{column.place(row)}: not a date and time. Correct it.")
-        return (stamps - stamps.iloc[0]).dt.total_seconds().to_numpy()
+        return stamps.iloc[0].timestamp(), (stamps - stamps.iloc[0]).dt.total_seconds().to_numpy()
     unit = units.canonical(column.unit or "s")
     if unit not in units.TIME:
         raise InputError(f"{column.path}: unknown unit of time in {column.label!r}. Use s or ms.")
     values = column.numbers()
-    return (values - values[0]) * units.TIME[unit]
+    return values[0] * units.TIME[unit], (values - values[0]) * units.TIME[unit]
 
 
-def _even_step(column: Column, time: Array) -> float:
-    """The time step, after checking that the stamps have no gap and keep to it."""
+def _step(column: Column, time: Array) -> tuple[float, float]:
+    """The mean step of stamps that have no gap, and how far they stray from it beyond rounding."""
     steps = np.diff(time)
     if not len(steps):
         raise InputError(f"{column.path}: only one sample. Give a longer record.")
@@ -75,24 +152,25 @@ def _even_step(column: Column, time: Array) -> float:
             f"{column.place(rows[0] + 1)}: time stands still or runs backwards. Remove repeated "
             "rows, sort by time, or save the time with more decimals."
         )
-    usual = np.median(steps)
-    if len(rows := np.flatnonzero(steps > 1.75 * usual)):
+    low, usual, high = np.quantile(steps[:10_000], [0.25, 0.5, 0.75])
+    longest = min(2.5 * usual, max(1.75 * usual, usual + 4 * (high - low)))
+    if len(rows := np.flatnonzero(steps > longest)):
         raise InputError(
             f"{column.place(rows[0] + 1)}: a gap of {steps[rows[0]]:.6g} s where the step is "
             f"{usual:.6g} s. Keep only an unbroken stretch."
         )
-    count = np.arange(len(time))
-    step, start = np.polyfit(count, time, 1)
-    strays = np.abs(time - start - step * count)
-    if strays.max() > max(_LARGEST_JITTER * step, min(0.6 * _last_digit(time), step / 2)):
-        raise InputError(
-            f"{column.place(int(strays.argmax()))}: the time steps are uneven, by up to "
-            f"{strays.max():.3g} s. Resample the record at one rate."
-        )
-    return float(f"{step:.10g}")
+    count = np.arange(len(time)) - (len(time) - 1) / 2
+    step = float(count @ time / (count @ count))
+    stray = float(np.abs(time - time.mean() - step * count).max())
+    single_precision = 1e-7 * time[-1]
+    if stray <= max(_NO_JITTER * step, single_precision) or stray <= min(
+        0.6 * _last_digit(time), step / 2
+    ):
+        return step, 0.0
+    return float(time[-1] / len(steps)), stray
 
 
 def _last_digit(time: Array) -> float:
-    """The place to which the stamps were rounded when saved, s."""
+    """The place to which the stamps were rounded when saved."""
     places = (10.0**-digits for digits in range(7))
     return next((p for p in places if np.abs(time / p - np.round(time / p)).max() < 1e-2), 0.0)

@@ -1,23 +1,74 @@
-"""Opening users' text files."""
+"""Opening users' files."""
 
+import hashlib
+import re
 from pathlib import Path
+from typing import TextIO
 
 from charset_normalizer import from_bytes
 
 from shm_lightning.errors import InputError
 
 MAX_BYTES = 2 * 1024**3
+_HEAD_BYTES = 2**16
+
+
+def read_head(path: Path) -> bytes:
+    """A file's first bytes, once it is known to be there and within the limit."""
+    try:
+        check_size(path, path.stat().st_size)
+        with path.open("rb") as file:
+            return file.read(_HEAD_BYTES)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path.") from error
+
+
+def check_size(path: Path, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{path}: larger than the limit of 2 GiB. Cut the record shorter.")
+
+
+def open_text(path: Path) -> TextIO:
+    """A file in UTF-8, UTF-16 or Windows-1252, with any line ending."""
+    head = from_bytes(read_head(path), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
+    if (text := head.best()) is None or "\0" in str(text):
+        raise InputError(f"{path}: not a text file. Save it as plain text, such as CSV or YAML.")
+    return path.open(encoding=text.encoding.replace("utf_8", "utf_8_sig"), errors="replace")
 
 
 def read_text(path: Path) -> str:
-    """The text of a file in UTF-8, UTF-16 or Windows-1252."""
+    with open_text(path) as file:
+        return file.read()
+
+
+def split_part(name: str | Path) -> tuple[Path, str | None]:
+    """`book.xlsx#Test 2` names a part of a file: a sheet, variables or a group."""
+    file, mark, part = str(name).rpartition("#")
+    return (Path(file), part) if mark and not Path(name).exists() else (Path(name), None)
+
+
+def members(folder: Path) -> list[Path]:
+    """What a folder holds, less what systems and editors leave there, with `a2` before `a10`."""
+
+    def natural(path: Path) -> list[str]:
+        return [
+            piece.zfill(20) if piece.isdecimal() else piece
+            for piece in re.split(r"(\d+)", path.name)
+        ]
+
+    litter = (".", "~$", "__macosx", "thumbs.db", "desktop.ini", "readme")
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path}: larger than the limit of 2 GiB. Cut the record shorter.")
-        content = path.read_bytes()
+        return sorted(
+            (p for p in folder.iterdir() if not p.name.lower().startswith(litter)), key=natural
+        )
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Check the path.") from error
-    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if text is None or "\0" in str(text):
-        raise InputError(f"{path}: not a text file. Save it as plain text, such as CSV or YAML.")
-    return str(text)
+        raise InputError(f"{folder}: {error.strerror}. Check the path.") from error
+
+
+def digests(name: str | Path) -> dict[str, str]:
+    """The SHA-256 of a record's file, or of each file in its folder."""
+    path, found = split_part(name)[0], {}
+    for member in members(path) if path.is_dir() else [path]:
+        with member.open("rb") as file:
+            found[str(member)] = hashlib.file_digest(file, "sha256").hexdigest()
+    return found

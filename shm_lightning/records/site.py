@@ -34,6 +34,12 @@ def _rising(band: tuple[float, float]) -> tuple[float, float]:
     return band
 
 
+def _not_zero(factor: float) -> float:
+    if not factor:
+        raise ValueError("a factor of zero would blank the channel; -1 reverses it")
+    return factor
+
+
 def _as_list(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
@@ -79,6 +85,9 @@ class Sensors(_Section):
     floors: Annotated[dict[int, Channels], Field(min_length=1)]
     ground: Channels | None = None
     force: dict[int, ColumnKey] = {}
+    scale: dict[
+        ColumnKey, Annotated[float, Field(allow_inf_nan=False), AfterValidator(_not_zero)]
+    ] = {}
     relative: bool = False
 
 

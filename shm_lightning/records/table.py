@@ -1,13 +1,19 @@
 """A file's columns, before anything is known of what they measure."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
+from shm_lightning.records.units import split_unit
+
+MAX_COLUMNS = 1000
+FEWEST_SAMPLES = 16  # of a sheet or an array that could be the record
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +24,7 @@ class Column:
         label: Its heading as written, or `column N` where it has none.
         name: The heading without the unit.
         unit: The unit as written, where the file gives one.
-        cells: Its values, indexed by the line that each stands on.
+        cells: Its values. The index is each one's line, row or sample, and is named so.
     """
 
     path: Path
@@ -27,25 +33,75 @@ class Column:
     unit: str | None
     cells: pd.Series
 
+    @classmethod
+    def of(cls, path: Path, label: str, values: pd.Series | Array, unit: str | None = None) -> Self:
+        if not isinstance(values, pd.Series):
+            samples = pd.RangeIndex(1, len(values) + 1, name="sample")
+            values = pd.Series(np.asarray(values, np.float64), samples, copy=False)
+        name, named_unit = split_unit(label)
+        return cls(path, label, name, unit or named_unit, values)
+
+    @property
+    def holds_numbers(self) -> bool:
+        """As opposed to remarks, dates or nothing at all."""
+        return bool(pd.to_numeric(self.cells.iloc[:1000], errors="coerce").notna().any())
+
     def place(self, row: int) -> str:
-        return f"{self.path}, line {self.cells.index[row]}, {self.label!r}"
+        return f"{self.path}, {self.cells.index.name} {self.cells.index[row]}, {self.label!r}"
 
     def numbers(self) -> Array:
         """The values, (time,). Anything but a finite number is an error."""
-        values = pd.to_numeric(self.cells, errors="coerce").to_numpy(np.float64)
-        if len(bad := np.flatnonzero(~np.isfinite(values))):
-            cell = self.cells.iloc[bad[0]]
+        cells = self.cells
+        if cells.dtype != np.float64:
+            cells = pd.to_numeric(cells, errors="coerce")
+        values = cells.to_numpy(np.float64)
+        if not (finite := np.isfinite(values)).all():
+            cell = self.cells.iloc[row := int(finite.argmin())]
             found = "a gap or NaN" if pd.isna(cell) else f"{str(cell)!r} is not a finite number"
             raise InputError(
-                f"{self.place(bad[0])}: {found}. Correct it, or keep only an unbroken stretch."
+                f"{self.place(row)}: {found}. Correct it, or keep only an unbroken stretch."
             )
         return values
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """Columns of equal length, and their rate in Hz where a header gives it."""
+
     path: Path
-    columns: tuple[Column, ...]
+    columns: Sequence[Column]
+    rate: float | None = None
+
+    def __post_init__(self) -> None:
+        check_width(self.path, len(self.columns))
+        if not self.columns or not self.samples:
+            raise InputError(f"{self.path}: holds no samples. Check that it was saved whole.")
+        if self.rate is not None and not 0 < self.rate < np.inf:
+            raise InputError(f"{self.path}: gives a rate of {self.rate:g} Hz. Correct it.")
+        for column in self.columns:
+            if len(column.cells) != self.samples:
+                raise InputError(
+                    f"{self.path}: {self.columns[0].label!r} has {self.samples} samples and "
+                    f"{column.label!r} has {len(column.cells)}. Cut them to the same stretch."
+                )
+
+    @classmethod
+    def of_channels(
+        cls, path: Path, columns: Sequence[Column], steps: Sequence[float | None]
+    ) -> Self:
+        """From channels that each state their own time step in s, or none."""
+        known = [(c.label, step) for c, step in zip(columns, steps, strict=True) if step]
+        for label, step in known:
+            if abs(step / known[0][1] - 1) * len(columns[0].cells) > 0.1:
+                raise InputError(
+                    f"{path}: {known[0][0]!r} is sampled at {1 / known[0][1]:.7g} Hz and {label!r} "
+                    f"at {1 / step:.7g} Hz. Resample them at one rate."
+                )
+        return cls(path, columns, float(f"{1 / known[0][1]:.10g}") if known else None)
+
+    @property
+    def samples(self) -> int:
+        return len(self.columns[0].cells)
 
     def column(self, key: str | int) -> Column:
         """A column by its number from 1, or by name, whatever the letter case and spacing."""
@@ -54,8 +110,8 @@ class Table:
         else:
             found = (
                 [c for c in self.columns if c.label == key]
-                or [c for c in self.columns if _plain(c.label) == _plain(key)]
-                or [c for c in self.columns if _plain(c.name) == _plain(key)]
+                or [c for c in self.columns if plain(c.label) == plain(key)]
+                or [c for c in self.columns if plain(c.name) == plain(key)]
             )
         if len(found) > 1:
             raise InputError(
@@ -67,5 +123,34 @@ class Table:
         return found[0]
 
 
-def _plain(name: str) -> str:
+def check_width(path: Path, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(
+            f"{path}: {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Save one sample a "
+            "line, with only the channels that you need."
+        )
+
+
+def choose_part(
+    path: Path, kind: str, names: Sequence[str], likely: Sequence[str], part: str | None
+) -> str:
+    """Which of a file's sheets, variables or groups is the record: the named one, or the only `likely` one."""
+    matches = likely if part is None else [name for name in names if plain(name) == plain(part)]
+    if part in names or len(matches) == 1:
+        return part if part in names else matches[0]
+    if part is not None:
+        problem = f"no {kind} {part!r}"
+    else:
+        problem = (
+            f"{len(likely)} {kind}s could each be the record"
+            if likely
+            else f"no {kind} looks like a record"
+        )
+    listed = ", ".join(map(repr, (likely if part is None and likely else names)[:50]))
+    raise InputError(
+        f"{path}: {problem}. It holds {listed or 'none'}. Name one as {path.name}#NAME."
+    )
+
+
+def plain(name: str) -> str:
     return "".join(name.replace("_", " ").split()).casefold()

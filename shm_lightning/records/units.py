@@ -8,12 +8,14 @@ GRAVITY = 9.80665
 _LENGTH = {"m": 1.0, "cm": 1e-2, "mm": 1e-3, "in": 0.0254, "ft": 0.3048}
 _PER_SECOND_SQUARED = ("/s2", "/sec2", "/s/s", "/sec/sec", "s-2")
 
-ACCELERATION = {"g": GRAVITY, "mg": GRAVITY * 1e-3, "gal": 1e-2} | {
+ACCELERATION = {"g": GRAVITY, "g's": GRAVITY, "mg": GRAVITY * 1e-3, "gal": 1e-2} | {
     length + per: size for length, size in _LENGTH.items() for per in _PER_SECOND_SQUARED
 }
 FORCE = {"n": 1.0, "kn": 1e3, "lbf": 4.4482216152605}
 TIME = dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0) | {
     "ms": 1e-3,
+    "millisecond": 1e-3,
+    "milliseconds": 1e-3,
     "msec": 1e-3,
     "us": 1e-6,
     "μs": 1e-6,
@@ -24,6 +26,8 @@ _OTHER = {"v", "mv", "μv", "uv", "volt", "volts", "count", "counts", "pa", "μ�
     length + per for length in _LENGTH for per in ("", "/s", "/sec")
 }
 
+_LIKE_A_UNIT = re.compile(r"[^\W\d]+/(g|(s|sec|min|h)\d|sec)|([kμun]|milli-?|micro-?|%)(g|gal)")
+
 ACCELERATION_EXAMPLES = "g, mg, gal, m/s2, cm/s2, mm/s2, in/s2 or ft/s2"
 
 
@@ -33,14 +37,16 @@ def canonical(unit: str) -> str:
 
 
 def is_unit(text: str) -> bool:
-    return canonical(text) in {*ACCELERATION, *FORCE, *TIME, *_OTHER}
+    """Whether a text is a unit, even one that is not in the tables."""
+    key = canonical(text)
+    return key in {*ACCELERATION, *FORCE, *TIME, *_OTHER} or bool(_LIKE_A_UNIT.fullmatch(key))
 
 
 def split_unit(label: str) -> tuple[str, str | None]:
     """Part a column's label into name and unit: `A1 (g)`, `A1 [g]` and `A1_g` give A1 and g."""
     if bracketed := re.fullmatch(r"(.+?)\s*[(\[]([^()\[\]]+)[)\]]", label):
         return bracketed[1], bracketed[2].strip()
-    suffixed = re.fullmatch(r"(.+?)[_ ]+([^_ ]+)", label)
+    suffixed = re.fullmatch(r"(.+?)(?:[_ ]+in |[_ ,]+| / )([^_ ]+)", label)
     if suffixed and is_unit(suffixed[2]):
         return suffixed[1], suffixed[2]
     return label, None

@@ -7,6 +7,7 @@ import torch
 from lightning.pytorch import LightningModule
 from lightning.pytorch.utilities.types import OptimizerLRScheduler
 from torch import Tensor
+from torch.utils.data import DataLoader
 
 from shm_lightning.errors import InputError
 from shm_lightning.identify.estimate import NOMINAL_NOTE, Estimate
@@ -24,6 +25,11 @@ from shm_lightning.structures.frame import damping_ratios
 _CURVATURE_EVERY = 5  # epochs; it changes slowly, and costs one solve an unknown
 _CURVATURE_RIDGE = 1e-6
 _STIFFER_NOTE = -0.1
+
+
+def one_batch() -> DataLoader[int]:
+    """An epoch is one step. The model holds the record, so the batch itself carries nothing."""
+    return DataLoader([0])  # type: ignore[arg-type]
 
 
 class PPINN(LightningModule):
@@ -105,9 +111,6 @@ class PPINN(LightningModule):
         if data := self.trainer.datamodule:  # type: ignore[attr-defined]
             self._bind(data.measurement)
 
-    def transfer_batch_to_device(self, batch: Measurement, *_: Any) -> Measurement:
-        return batch  # the model keeps its own scaled copy on the device
-
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["measurement"] = stored.pack(self._prepared())
 
@@ -150,7 +153,7 @@ class PPINN(LightningModule):
                 self.curvature.copy_(system.curvature(self.equation.sensitivities(), motion))
         return motion, loss_terms(motion, matrices, self.points)
 
-    def training_step(self, batch: Measurement, batch_idx: int) -> Tensor | None:
+    def training_step(self, batch: Tensor, batch_idx: int) -> Tensor | None:
         _, terms = self(update_curvature=int(self.epochs_done) % _CURVATURE_EVERY == 0)
         if (self.global_step + 1) % max(1, self.trainer.log_every_n_steps) == 0:  # type: ignore[attr-defined]
             rates = [group["lr"] for group in self.trainer.optimizers[0].param_groups]
@@ -175,13 +178,13 @@ class PPINN(LightningModule):
             )
             gradient.copy_(torch.linalg.solve(self.curvature + ridge, gradient))
 
-    def validation_step(self, batch: Measurement, batch_idx: int) -> None:
+    def validation_step(self, batch: Tensor, batch_idx: int) -> None:
         self.log_dict(self._metrics("val", self()[1]), batch_size=1)
 
-    def test_step(self, batch: Measurement, batch_idx: int) -> None:
+    def test_step(self, batch: Tensor, batch_idx: int) -> None:
         self.log_dict(self._metrics("test", self()[1]), batch_size=1)
 
-    def predict_step(self, batch: Measurement, batch_idx: int) -> dict[str, Any]:
+    def predict_step(self, batch: Tensor, batch_idx: int) -> dict[str, Any]:
         return self.estimate().to_json()
 
     def _metrics(self, group: str, terms: LossTerms) -> dict[str, Any]:

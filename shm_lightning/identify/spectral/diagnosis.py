@@ -1,4 +1,4 @@
-"""Whether a fit explains its record and, if not, the likely cause.
+"""Whether a fit explains its record.
 
 The noise model can absorb any misfit, so the likelihood alone does not tell. What it cannot fake is
 how the floors move together near each mode.
@@ -10,6 +10,7 @@ import numpy as np
 
 from shm_lightning.arrays import Array
 from shm_lightning.identify.estimate import Spectra
+from shm_lightning.identify.spectral.causes import likely_cause
 from shm_lightning.identify.spectral.fit import Fit
 
 _SHAPE_MISFIT = 0.25  # sine of the angle between the measured and fitted spectral matrices
@@ -18,13 +19,14 @@ _UNDRIVEN = 0.5  # share of the power that a measured load may leave unexplained
 _INPUT_NOISE = 0.4  # share of a measured load's power that may be taken for noise
 _LEAST_SIGNAL = 0.3  # share of the power near the clearest mode
 _MOST_DAMPING = 0.3  # of the first mode
+_UNDRIVEN_TEXT = "the measured load does not account for the floors' motion"
 
 
 @dataclass(frozen=True, eq=False)
 class Diagnosis:
     """Attributes:
     severity: The worst check's value over its limit.
-    problems: A sentence for each check past its limit, and one for the likely cause.
+    problems: The checks past their limits and the likely cause, in words; empty if none.
     misfit: RMS of what the frame's sway leaves unexplained, over the record's, in the band.
     """
 
@@ -73,14 +75,14 @@ def diagnose(fit: Fit) -> Diagnosis:
         ),
     }
     if lines.measured:
-        checks["the measured load does not account for the floors' motion"] = max(
+        checks[_UNDRIVEN_TEXT] = max(
             undriven / driven / _UNDRIVEN, (1 - np.min(trusted) / driven) / _INPUT_NOISE
         )
     problems = [text for text, value in checks.items() if value >= 1]
     if problems:
         problems = [
             f"The identified frame does not explain {lines.record.source}: {'; '.join(problems)}. "
-            + _likely_cause(fit, by_load=max(checks, key=checks.__getitem__).startswith("the meas"))
+            + likely_cause(lines.record, fit.frame.mass, checks.get(_UNDRIVEN_TEXT, 0) >= 1)
         ]
     density, count = 2 * lines.scale**2 / lines.record.rate, len(lines.segments)
     spectra = Spectra(
@@ -107,8 +109,3 @@ def _scatter(mean: Array, covariance: Array, expected: Array, starts: Array) -> 
     whole = spread * (spread + 2 * np.sum(np.abs(mean) ** 2, axis=1))
     along = np.einsum("lij,lji->l", turned, turned + 2 * direction @ _outer(mean)).real
     return whole - along
-
-
-def _likely_cause(fit: Fit, by_load: bool) -> str:
-    """In any frame's first mode, each floor moves the same way as the one below, and further."""
-    return "todo"

@@ -1,5 +1,6 @@
 """Finding a record's frame from nothing: the starting point, the band and the model."""
 
+import logging
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -29,6 +30,8 @@ _SIGNIFICANT = 3.0  # standard errors
 _CHANCE = 1e-3
 _FEW_STEPS, _HASTE = 30, 5.0
 
+_log = logging.getLogger(__name__)
+
 
 class Found(NamedTuple):
     """A fit, the prior's centre that it was made with, and how well it explains its record."""
@@ -43,6 +46,7 @@ class Search:
 
     def __init__(self, survey: Survey, record: Record) -> None:
         self.survey, self.record, self.may_weigh = survey, record, True
+        _log.info("Finding the frame in %s", record.source)
         if record.samples < 4 * FEWEST_LINES:
             raise InputError(
                 f"{record.source}: only {record.samples} samples. Give a longer record."

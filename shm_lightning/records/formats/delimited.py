@@ -1,0 +1,154 @@
+"""Delimited text, as people save it: any usual separator, decimal commas, titles, a units row."""
+
+import csv
+import io
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+
+from shm_lightning.errors import InputError
+from shm_lightning.records.files import open_text
+from shm_lightning.records.formats.layout import (
+    COMMENT_MARKS,
+    HEAD_ROWS,
+    NUMBER,
+    Layout,
+    find_layout,
+    is_comment,
+    trimmed,
+)
+from shm_lightning.records.table import Table, check_width
+
+_SEPARATORS = ("\t", ";", ",", "|", " ")
+_LONGEST_LINE = 100_000
+_BLOCK = 2**21  # characters parsed at a time, so that the text is never in memory whole
+
+
+def read(path: Path, part: None | str = None) -> Table:
+    """Read a table of one sample a line. The layout is taken from the file's first lines."""
+    with open_text(path) as file:
+        head = list(islice(iter(lambda: file.readline(_LONGEST_LINE), ""), HEAD_ROWS))
+        dialect = _Dialect.of(path, head)
+        line, blocks = dialect.layout.first, []
+        text = "".join(head[line:])
+        while text:
+            blocks.append(dialect.parse(text, line))
+            line += text.count("\n")
+            text = file.read(_BLOCK) + file.readline()
+    cells = pd.concat([block for block in blocks if len(block)]).rename_axis("line")
+    if dialect.decimal == ",":  # one bad cell leaves its whole column as text
+        for n in cells.select_dtypes(exclude="number"):
+            cells[n] = cells[n].replace(",", ".", regex=True)
+    return dialect.layout.table(path, cells)
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    """Attributes:
+    count: Of separators in a usual line.
+    """
+
+    path: Path
+    separator: str
+    decimal: str
+    count: int
+    layout: Layout
+
+    @classmethod
+    def of(cls, path: Path, head: list[str]) -> "_Dialect":
+        if any(len(line) == _LONGEST_LINE for line in head):
+            raise InputError(
+                f"{path}: a line is past the limit of {_LONGEST_LINE:,} characters. Save one sample a line."
+            )
+        body = [line for line in head if re.search(r"\d", line) and not is_comment(line)][-20:]
+        separator = max(_SEPARATORS, key=lambda candidate: _fit(body, candidate))
+        samples = [_split(line, separator) for line in body]
+        check_width(path, width := max(map(len, samples), default=0))
+        rows = [_split(line, separator) for line in head]
+        if separator == " ":
+            rows = [_spaced_row(line, width) for line in head]
+        if (layout := find_layout(rows)) is None:
+            raise InputError(f"{path}: found no rows of numbers. Save one sample a line, as CSV.")
+        numbers = [cell for row in samples for cell in row if NUMBER.fullmatch(cell)]
+        commas, points = (sum(mark in cell for cell in numbers) for mark in ",.")
+        counts = [line.count(separator) for line in body]
+        return cls(
+            path, separator, "," if commas > points else ".", max(counts, key=counts.count), layout
+        )
+
+    def parse(self, text: str, start: int) -> pd.DataFrame:
+        """The samples in whole lines that follow line `start`, indexed by line number."""
+        text, filled = text.replace("\N{MINUS SIGN}", "-"), self.layout.filled
+        # A block in which every line is a full sample, as most are, needs no look at its lines.
+        if not any(mark in text for mark in COMMENT_MARKS):
+            with suppress(ValueError):
+                block = self._read(text)
+                gaps = block.isna().to_numpy()
+                if (
+                    gaps.shape[1] >= filled
+                    and not gaps[:, :filled].any()
+                    and gaps[:, filled:].all()
+                ):
+                    block.index += start + 1
+                    return block.reindex(columns=range(self.layout.width))
+        lines = dict(enumerate(text.split("\n"), start + 1))
+        filler = self.separator + " \t"
+        kept = {
+            n: line
+            for n, line in lines.items()
+            if line.strip(filler + '"') and not is_comment(line)
+        }
+        for n, line in kept.items():
+            self._check_count(n, line)
+        try:
+            block = self._read(
+                "".join(line.rstrip(filler) + "\n" for line in kept.values()), self.layout.width
+            )
+            return block.set_axis(list(kept))
+        except ValueError as error:
+            raise InputError(f"{self.path}: {error}. Check the file for stray quotes.") from error
+
+    def _check_count(self, number: int, line: str) -> None:
+        """A lost or added cell would shift the rest of its row."""
+        layout, cells = self.layout, len(_split(line, self.separator))
+        gaps_are_marked = self.separator != " " and line.count(self.separator) == self.count
+        if cells > layout.width or (cells < layout.filled and not gaps_are_marked):
+            raise InputError(
+                f"{self.path}, line {number}: {cells} values where the table has {layout.width} "
+                "columns. Correct the line, or remove it if it is not a sample."
+            )
+
+    def _read(self, text: str, width: int | None = None) -> pd.DataFrame:
+        return pd.read_csv(
+            io.BytesIO(text.encode()),
+            sep=r"\s+" if self.separator == " " else self.separator,
+            decimal=self.decimal,
+            header=None,
+            names=range(width) if width else None,
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            low_memory=False,
+        )
+
+
+def _split(line: str, separator: str) -> list[str]:
+    line = " ".join(line.split()) if separator == " " else line.rstrip("\n")
+    return trimmed(next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
+
+
+def _spaced_row(line: str, width: int) -> list[str]:
+    """Between spaces, `A1 (g)` is one heading, `# t` is `#t`, and a line of more words is a title."""
+    row = _split(re.sub(r"^\s*([#%])\s+", r"\1", line), " ")
+    if len(row) > width:
+        row = _split(re.sub(r"\s+(?=[(\[])", "", " ".join(row)), " ")
+    return row if len(row) <= width else [" ".join(row)]
+
+
+def _fit(lines: list[str], separator: str) -> int:
+    """How well a separator parts lines into numbers: numeric cells less the others."""
+    cells = [cell for line in lines for cell in _split(line, separator) if cell]
+    return sum(1 if NUMBER.fullmatch(cell) else -1 for cell in cells)
