@@ -13,6 +13,8 @@ INTERRUPTED = 130
 
 # A command's module is imported only when it runs, since Lightning takes seconds to load.
 _COMMANDS = {
+    "inspect": ("inspect", "list a file's channels, units, rate and problems"),
+    "identify": ("identify", "find each storey's loss of stiffness, and write a report"),
     "fit": ("training", "train a model from a config"),
     "validate": ("training", "give a checkpoint's loss terms and result"),
     "test": ("training", "the same, scored against any planted damage"),

@@ -1,7 +1,5 @@
 """`lightning fit`, `validate`, `test` and `predict`."""
 
-import logging
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +13,14 @@ from omegaconf.errors import OmegaConfBaseException
 
 from datamodules.measurement import MeasurementDataModule
 from shm_lightning.cli.checkpoints import check_checkpoint
-from shm_lightning.cli.printing import print_estimate
+from shm_lightning.cli.printing import exit_status, print_estimate
 from shm_lightning.cli.progress import EpochProgress
 from shm_lightning.errors import InputError, root_cause
 from shm_lightning.identify.ppinn import PPINN
 from shm_lightning.identify.ppinn.schedule import EPOCHS
+from shm_lightning.quiet import quiet_lightning
 from shm_lightning.report.callbacks import EstimateWriter, LastCheckpoint
 from shm_lightning.report.folders import new_run_folder
-
-UNRELIABLE = 3
 
 _TRAINER_DEFAULTS = {
     "accelerator": "cpu",
@@ -35,15 +32,6 @@ _TRAINER_DEFAULTS = {
     "num_sanity_val_steps": 0,
     "enable_model_summary": False,
 }
-
-# Lightning's advice that does not apply to one full batch, or to arguments passed on by `main`.
-_NEEDLESS_WARNINGS = (
-    "The number of training batches",
-    "LightningCLI's args parameter",
-    ".*does not have many workers",
-    "GPU available but not used",
-    r".*LeafSpec",
-)
 
 
 class TrainingCLI(LightningCLI):
@@ -112,10 +100,7 @@ class TrainingCLI(LightningCLI):
 
 
 def run(command: str, arguments: list[str]) -> int:
-    for name in ("lightning.pytorch", "lightning.fabric"):
-        logging.getLogger(name).setLevel(logging.WARNING)
-    for message in _NEEDLESS_WARNINGS:
-        warnings.filterwarnings("ignore", message)
+    quiet_lightning()
     try:
         cli = TrainingCLI(command, arguments)
     except OmegaConfBaseException as error:
@@ -127,4 +112,4 @@ def run(command: str, arguments: list[str]) -> int:
         cli.model, datamodule=cli.datamodule, ckpt_path=cli.config.ckpt_path, weights_only=True
     )
     print_estimate(cli.writer.estimate, cli.writer.true_loss, cli.writer.folder)
-    return UNRELIABLE if cli.writer.estimate.reasons else 0
+    return exit_status(cli.writer.estimate.reasons)

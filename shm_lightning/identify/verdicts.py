@@ -12,7 +12,7 @@ Z95 = NormalDist().inv_cdf(0.975)
 _FALSE_ALARMS = 0.05  # for the frame as a whole
 _BEAMS_SHARE = 0.2  # of that, where beams are judged too
 _POWER = 0.8
-_LARGEST_UNCHANGED = 0.15
+LARGEST_UNCHANGED = 0.15
 
 
 class Finding(NamedTuple):
@@ -43,7 +43,7 @@ def judge(loss: float, deviation: float, chance: float, trusted: bool) -> Findin
     elif abs(change) > critical * deviation:
         verdict = "damaged" if loss > 0 else "stiffer"
     else:
-        verdict = "unchanged" if high < _LARGEST_UNCHANGED else "undetermined"
+        verdict = "unchanged" if high < LARGEST_UNCHANGED else "undetermined"
     detectable = -math.expm1(-(critical + NormalDist().inv_cdf(_POWER)) * deviation)
     return Finding(loss, low, high, verdict, detectable)
 

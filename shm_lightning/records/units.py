@@ -26,7 +26,7 @@ _OTHER = {"v", "mv", "μv", "uv", "volt", "volts", "count", "counts", "pa", "μ�
     length + per for length in _LENGTH for per in ("", "/s", "/sec")
 }
 
-_LIKE_A_UNIT = re.compile(r"[^\W\d]+/(g|(s|sec|min|h)\d|sec)|([kμun]|milli-?|micro-?|%)(g|gal)")
+_LIKE_A_UNIT = re.compile(r"[a-zμ]+/(g|(s|sec|min|h)\^?\d|sec)|([kμun]|milli-?|micro-?|%)(g|gal)")
 
 ACCELERATION_EXAMPLES = "g, mg, gal, m/s2, cm/s2, mm/s2, in/s2 or ft/s2"
 
@@ -38,8 +38,8 @@ def canonical(unit: str) -> str:
 
 def is_unit(text: str) -> bool:
     """Whether a text is a unit, even one that is not in the tables."""
-    key = canonical(text)
-    return key in {*ACCELERATION, *FORCE, *TIME, *_OTHER} or bool(_LIKE_A_UNIT.fullmatch(key))
+    alike = _LIKE_A_UNIT.fullmatch(unicodedata.normalize("NFKC", text).strip("()[] ").lower())
+    return bool(alike) or canonical(text) in {*ACCELERATION, *FORCE, *TIME, *_OTHER}
 
 
 def split_unit(label: str) -> tuple[str, str | None]:

@@ -1,6 +1,9 @@
 """Saving a record, with a site file that reads it back."""
 
+import io
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from ruamel.yaml import YAML
@@ -36,4 +39,11 @@ def write_record(record: Record, structure: Structure, folder: Path) -> None:
             "simulated": record.simulated,
         }
     )
-    YAML(typ="safe").dump(site.model_dump(exclude_defaults=True), folder / "site.yaml")
+    (folder / "site.yaml").write_text(as_yaml(site.model_dump(exclude_defaults=True)), "utf-8")
+
+
+def as_yaml(content: Mapping[str, Any]) -> str:
+    yaml = YAML(typ="safe")
+    yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.dump(content, text := io.StringIO())
+    return text.getvalue()

@@ -11,7 +11,8 @@ from matplotlib.image import imread
 from shm_lightning.arrays import Array
 from shm_lightning.identify.estimate import Estimate
 from shm_lightning.identify.scoring import errors
-from shm_lightning.report.results import write_result
+from shm_lightning.report.folders import publish
+from shm_lightning.report.results import result_files
 
 
 class EstimateWriter(Callback):
@@ -44,14 +45,19 @@ class EstimateWriter(Callback):
 
     def _write(self, trainer: Trainer, model: Any) -> None:
         self.estimate = model.estimate()
-        figures = write_result(self.estimate, self.true_loss, self.folder)
-        for logger in trainer.loggers:
-            if isinstance(logger, TensorBoardLogger):
-                for path in figures:
-                    logger.experiment.add_image(
-                        path.stem, imread(path), trainer.global_step, dataformats="HWC"
-                    )
-                logger.experiment.flush()
+        publish(result_files(self.estimate, self.true_loss), self.folder)
+        log_figures(trainer, self.folder)
+
+
+def log_figures(trainer: Trainer, folder: Path) -> None:
+    """Put a run's figures into TensorBoard."""
+    for logger in trainer.loggers:
+        if isinstance(logger, TensorBoardLogger):
+            for path in folder.glob("*.png"):
+                logger.experiment.add_image(
+                    path.stem, imread(path), trainer.global_step, dataformats="HWC"
+                )
+            logger.experiment.flush()
 
 
 class LastCheckpoint(Checkpoint):

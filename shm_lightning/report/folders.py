@@ -1,5 +1,6 @@
 """Run folders. Each run gets a new one, so nothing is overwritten."""
 
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from shm_lightning.errors import InputError
@@ -19,20 +20,47 @@ def new_run_folder(parent: Path) -> Path:
             else:
                 return folder
     except OSError as error:
-        raise InputError(f"{parent}: {error.strerror}. Choose a folder to write in.") from error
+        raise _unwritable(parent, error) from error
 
 
-def output_folder(chosen: str | None, default_parent: Path, files: tuple[str, ...]) -> Path:
+def check_free(chosen: str | None, files: Iterable[str]) -> None:
+    """Refuse a chosen folder that already has one of `files`."""
+    if chosen is not None and (
+        taken := [p for name in files if (p := Path(chosen, name)).exists()]
+    ):
+        raise InputError(f"{taken[0]} exists, and is not overwritten. Choose another place.")
+
+
+def output_folder(chosen: str | None, default_parent: Path, files: Iterable[str]) -> Path:
     """The folder that the user chose, if none of `files` is in it yet; else a new run folder."""
     if chosen is None:
         return new_run_folder(default_parent)
-    folder = Path(chosen)
+    check_free(chosen, files)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        (folder := Path(chosen)).mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise InputError(f"{folder}: {error.strerror}. Choose a folder to write in.") from error
-    if taken := [name for name in files if (folder / name).exists()]:
-        raise InputError(
-            f"{folder / taken[0]} exists, and is not overwritten. Choose another --out."
-        )
+        raise _unwritable(folder, error) from error
     return folder
+
+
+def publish(files: Mapping[str, bytes], folder: Path) -> None:
+    """Write all the files or, if interrupted, none. `result.json` appears last."""
+    paths = [folder / name for name in sorted(files, key="result.json".__eq__)]
+    drafts = {path.with_name(f".{path.name}.part"): path for path in paths}
+    made = list(drafts)
+    try:
+        for draft, path in drafts.items():
+            draft.write_bytes(files[path.name])
+        for draft, path in drafts.items():
+            made.append(path)
+            draft.replace(path)
+        made = []
+    except OSError as error:
+        raise _unwritable(folder, error) from error
+    finally:
+        for path in made:
+            path.unlink(missing_ok=True)
+
+
+def _unwritable(folder: Path, error: OSError) -> InputError:
+    return InputError(f"{folder}: {error.strerror}. Choose a folder to write in.")

@@ -1,0 +1,18 @@
+"""The methods by name. Each is a module with `identify(survey) -> Estimate`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # so that listing the names imports nothing
+    from shm_lightning.identify.estimate import Estimate
+    from shm_lightning.identify.survey import Survey
+
+METHODS = {
+    "spectral": "shm_lightning.identify.spectral.method",
+    "ppinn": "shm_lightning.identify.ppinn.method",
+}
+
+
+def identify(survey: "Survey", method: str = "spectral") -> "Estimate":
+    """Each storey's loss of stiffness, by one of `METHODS`."""
+    return import_module(METHODS[method]).identify(survey)

@@ -1,0 +1,32 @@
+"""Figures and tables as the bytes of their files."""
+
+import csv
+import io
+import json
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from matplotlib.figure import Figure
+
+
+def as_png(figure: Figure) -> bytes:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # a name in a script that the font lacks
+        figure.savefig(buffer := io.BytesIO(), dpi=110, pil_kwargs={"compress_level": 2})
+    return buffer.getvalue()
+
+
+def as_json(content: Mapping[str, Any]) -> bytes:
+    return (json.dumps(content, indent=2, allow_nan=False) + "\n").encode()
+
+
+def as_csv(rows: Sequence[Mapping[str, Any]]) -> bytes:
+    def inert(cell: Any) -> Any:
+        """A spreadsheet would run a name such as `=cmd()` as a formula."""
+        runs = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+        return f"'{cell}" if runs else cell
+
+    writer = csv.writer(text := io.StringIO())
+    writer.writerows([map(inert, rows[0]), *(map(inert, row.values()) for row in rows)])
+    return text.getvalue().encode(errors="replace")
