@@ -1,6 +1,7 @@
 """Lightning DataModules. Configs name them by `class_path`."""
 
+from datamodules.anjneya_roy import AnjneyaRoyDataModule
 from datamodules.record import RecordDataModule
 from datamodules.shear_frame import ShearFrameDataModule
 
-__all__ = ["RecordDataModule", "ShearFrameDataModule"]
+__all__ = ["AnjneyaRoyDataModule", "RecordDataModule", "ShearFrameDataModule"]

@@ -118,7 +118,7 @@ class Site(_Section):
 
 def read_site(path: Path) -> Site:
     try:
-        return Site.model_validate(YAML(typ="safe").load(read_text(path)))
+        return checked_site(YAML(typ="safe").load(read_text(path)), str(path))
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = f", line {mark.line + 1}" if mark else ""
@@ -126,9 +126,14 @@ def read_site(path: Path) -> Site:
         raise InputError(
             f"{path}{place}: {problem}. Correct the YAML, and indent with spaces."
         ) from error
+
+
+def checked_site(content: Any, source: str) -> Site:
+    try:
+        return Site.model_validate(content)
     except ValidationError as error:
         problems = "; ".join(_describe(problem) for problem in error.errors()[:3])
-        raise InputError(f"{path}: {problems}.") from error
+        raise InputError(f"{source}: {problems}.") from error
 
 
 def _describe(problem: Any) -> str:

@@ -1,7 +1,8 @@
-"""One record's frame, damping and noise, and the descent that finds them."""
+"""One record's frame, damping and noise, and the cost that they are to minimise."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,12 +17,6 @@ from shm_lightning.structures.frame import Frame
 
 _FIRST_DAMPING = 0.05  # broad peaks, which overlap the record's from afar
 _USUAL_DAMPING, _DAMPING_SPREAD = 0.02, 1.5  # the prior; the spread is of its logarithm
-# About the longest step of each kind of unknown.
-_MEMBER_STEP, _DAMPING_STEP, _LEVEL_STEP = 0.4, 1.5, 4.0
-_RIDGE = 0.25
-_COUPLING = 0.5  # of the frame with the noise: in full it makes both overshoot together
-_SETTLED = 0.1  # the members' step, in standard errors
-_SMALL_GAIN, _NO_GAIN = 2.0, 0.02  # of the cost; a step of one standard error changes it by 0.5
 
 
 def parameters(frame: Frame, weighed: bool) -> Array:
@@ -88,32 +83,24 @@ class Fit:
             self, frame=frame, own=np.append(damping, self.own[frame.storeys :] + levels)
         )
 
-    def likelihoods(self) -> Iterator[Likelihood]:
-        damping, levels = np.split(self.own, [self.frame.storeys])
-        modes = Modes(self.frame, self.weighed, damping)
-        for segment in self.lines.segments:
-            yield Likelihood(self.lines, segment, modes, self.noise, levels)
+    @cached_property
+    def modes(self) -> Modes:
+        return Modes(self.frame, self.weighed, self.own[: self.frame.storeys])
 
-    def terms(self) -> tuple[float, Array, Array]:
-        """The record's cost, its gradient and the information matrix, with no prior."""
-        size = len(self.unknowns)
-        cost, gradient, information = 0.0, np.zeros(size), np.zeros((size, size))
-        for likelihood in self.likelihoods():
-            by_line, jacobian = likelihood.slopes()
-            jacobian = jacobian.reshape(size, -1)
-            cost += likelihood.cost
-            gradient += by_line.sum(1)
-            information += 2 * (jacobian @ jacobian.T)
-        return cost, gradient, information
+    def likelihoods(self) -> Iterator[Likelihood]:
+        levels = self.own[self.frame.storeys :]
+        for segment in self.lines.segments:
+            yield Likelihood(self.lines, segment, self.modes, self.noise, levels)
 
 
 class Posterior:
-    """The cost of several records whose frames are tied by one prior, and its slopes.
+    """The unknowns of several records whose frames are tied by one prior.
 
     The unknowns run record by record.
 
     Attributes:
         members: Where the frames' parameters are among them.
+        kinds: Of each: 0 for those, 1 for damping and 2 for noise.
     """
 
     def __init__(self, fits: Sequence[Fit], prior: Prior) -> None:
@@ -121,57 +108,40 @@ class Posterior:
         self.starts = np.cumsum([0, *(len(fit.unknowns) for fit in fits)])
         self.members = (self.starts[:-1, None] + np.arange(count)).ravel()
         usual = np.full(storeys, damping_unknown(_USUAL_DAMPING))
-        means, precisions, limits = [], [], []
+        means, precisions, kinds = [], [], []
         for fit in fits:
             means += [np.zeros(count), usual, fit.noise.start]
             precisions += [np.eye(count), np.eye(storeys) / _DAMPING_SPREAD**2, fit.noise.precision]
-            limits += [_MEMBER_STEP] * count + [_DAMPING_STEP] * storeys
-            limits += [_LEVEL_STEP] * len(fit.noise.start)
+            kinds += [0] * count + [1] * storeys + [2] * len(fit.noise.start)
         self.mean, self.precision = np.concatenate(means), linalg.block_diag(*precisions)
         self.mean[self.members] = prior.mean
         self.precision[np.ix_(self.members, self.members)] = prior.precision
-        self.limits = np.array(limits)
-        self.of_noise = self.limits == _LEVEL_STEP
+        self.kinds = np.array(kinds)
 
-    def terms(self, fits: Sequence[Fit]) -> tuple[float, Array, Array]:
-        offset = np.concatenate([fit.unknowns for fit in fits]) - self.mean
-        gradient, information = self.precision @ offset, self.precision.copy()
-        cost = float(offset @ gradient / 2)
-        for fit, at in zip(fits, map(slice, self.starts, self.starts[1:]), strict=True):
-            own_cost, own_gradient, own_information = fit.terms()
-            cost += own_cost
-            gradient[at] += own_gradient
-            information[at, at] += own_information
-        return cost, gradient, information
+    def moved(self, fits: Sequence[Fit], step: Array) -> list[Fit]:
+        return list(map(Fit.moved, fits, np.split(step, self.starts[1:-1])))
 
 
-def descend(
-    fits: Sequence[Fit], prior: Prior, most_steps: int = 60, haste: float = 1.0
-) -> list[Fit]:
-    """Move every unknown to the nearest minimum of the cost, by damped Newton steps.
+class Point:
+    """The cost at some fits, and its slopes when they are asked for."""
 
-    `haste` widens the tolerances, for a fit that only leads to another.
-    """
-    posterior = Posterior(fits, prior)
-    members, limits = posterior.members, posterior.limits
-    coupling = np.where(posterior.of_noise == posterior.of_noise[:, None], 1, _COUPLING)
-    cost, gradient, information = posterior.terms(fits)
-    length, settled = 1.0, False
-    for _ in range(most_steps):
-        # The ridge keeps a step near its limit, and fades as the minimum nears.
-        inverse = np.linalg.inv(
-            information * coupling + np.diag(_RIDGE * np.abs(gradient) / limits)
+    def __init__(self, posterior: Posterior, fits: Sequence[Fit]) -> None:
+        self.posterior, self.fits = posterior, fits
+        offset = np.concatenate([fit.unknowns for fit in fits]) - posterior.mean
+        self.cost = float(offset @ posterior.precision @ offset / 2)
+        self.gradient = posterior.precision @ offset
+        self._kept: list[list[Likelihood] | None] = []
+        for fit, start in zip(fits, posterior.starts, strict=False):
+            for likelihood in fit.likelihoods():
+                self.cost += likelihood.cost
+                self.gradient[start : start + len(fit.unknowns)] += likelihood.gradient().sum(1)
+            # A long record's segments are made again, and not all held in memory.
+            self._kept.append([likelihood] if len(fit.lines.segments) == 1 else None)
+
+    def information(self) -> Array:
+        """The Gauss–Newton matrix, the priors' included."""
+        parts = (
+            sum(likelihood.information()[0] for likelihood in kept or fit.likelihoods())
+            for fit, kept in zip(self.fits, self._kept, strict=True)
         )
-        step = -inverse @ gradient
-        gain = -gradient @ step / 2 / haste**2
-        still = (step[members] ** 2 < (haste * _SETTLED) ** 2 * inverse[members, members]).all()
-        if settled := bool(length * gain < _NO_GAIN or (still and gain < _SMALL_GAIN)):
-            break
-        step *= length / max(1, np.abs(step / limits).max() / 2)
-        trial = list(map(Fit.moved, fits, np.split(step, posterior.starts[1:-1])))
-        terms = posterior.terms(trial)
-        if terms[0] < cost:
-            fits, (cost, gradient, information), length = trial, terms, min(1, 2 * length)
-        else:
-            length /= 3
-    return [replace(fit, cost=cost, settled=settled) for fit in fits]
+        return self.posterior.precision + linalg.block_diag(*parts)

@@ -11,6 +11,8 @@ value. That is close to Fisher's information and needs no derivative of S as a m
 """
 
 import math
+from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -19,6 +21,7 @@ from shm_lightning.identify.spectral.lines import Lines, Segment
 from shm_lightning.identify.spectral.modes import Modes
 from shm_lightning.identify.spectral.noise import Noise, trusted_share
 
+_CHUNK = 128  # lines at a time, whose slopes stay in the cache
 _FLOOR = 1e-11  # of a line's power: no model is that exact, and S stays safely invertible
 
 
@@ -58,18 +61,20 @@ class Likelihood:
         diagonal = np.einsum("lii->li", self.covariance)
         diagonal += variance[:, :sensors] + _FLOOR * (0.01 + diagonal.real.sum(1, keepdims=True))
         factor = np.linalg.cholesky(self.covariance)
-        whitener = np.linalg.inv(factor)
+        whitener = _invert_lower(factor)
         self.seen = _times(whitener, seen)
         self.channels = np.concatenate([whitener, whitener @ gains], axis=2)
 
         self.forced = _apply(gains[..., : lines.measured], self.known)
         residual = _apply(whitener, segment.response - self.forced)
         decays = modes.decays(lines.s, lines.record.rate)
-        self.decay_rows = _as_real(decays[0].transpose(1, 2, 0)[:, :, None] * self.seen.T)
+        self.decay_rows = _as_real(
+            decays[0].transpose(1, 2, 0)[..., None] * self.seen.transpose(2, 0, 1)
+        )
         gram = self.decay_rows @ self.decay_rows.T
         ridge = 1e-12 * gram.diagonal() + 1e-20 * gram.trace()
         self.decay_inverse = np.linalg.inv(gram + np.diag(ridge))
-        amplitudes = self.decay_inverse @ (self.decay_rows @ _as_real(residual.T)[0])
+        amplitudes = self.decay_inverse @ (self.decay_rows @ _as_real(residual)[0])
         amplitudes = amplitudes.reshape(2, -1)
         self.decay = [(part * amplitudes).sum(1) for part in decays]
         self.mean = self.forced + self.decay[0] @ seen.T
@@ -79,76 +84,119 @@ class Likelihood:
         log_determinant = 2 * np.log(np.einsum("lii->li", factor).real).sum()
         self.cost = float(np.vdot(self.residual, self.residual).real + log_determinant)
 
-    def slopes(self) -> tuple[Array, Array]:
-        """By each of the modes' parameters, each damping unknown, and each of the noise's values.
+    @cached_property
+    def drive(self) -> Array:
+        """Each source's likeliest amplitude, (line, source)."""
+        drive = self.likely[:, self.sensors :].copy()
+        drive[:, : self.lines.measured] += self.known
+        return drive
 
-        Returns:
-            The cost's gradient at each line, (unknown, line); and J, (unknown, sensor, 2 × line),
-            with real and imaginary parts side by side. The information matrix is 2 Σ J Jᵀ.
-        """
-        by_frame, moves = self._frame_slopes()
-        count, shape = len(by_frame), self.residual.T.shape
-        jacobian = np.empty((count + len(self.noise.start), *shape), complex)
-        jacobian[:count] = moves.T
-        rows = _as_real(jacobian[:count])
-        rows -= rows @ self.decay_rows.T @ self.decay_inverse @ self.decay_rows  # the decays follow
-
-        power = np.einsum("lic,lic->lc", self.channels, self.channels.conj()).real
-        by_level = self.variance * (power - np.abs(self.pull) ** 2)
-        swell = math.sqrt(0.5) * self.likely
-        # An input's noise also lowers the trust in it, which moves the mean.
-        inputs, growth, shrink = self.inputs, 1 + self.share_slope, self.share_slope * self.known
-        by_level[:, inputs] = by_level[:, inputs] * growth
-        by_level[:, inputs] -= 2 * (self.pull[:, inputs].conj() * shrink).real
-        swell[:, inputs] = swell[:, inputs] * growth + shrink
-        np.multiply(self.channels.T, swell.T[:, None], out=jacobian[count : count + len(swell.T)])
-        self.noise.fill_knots(jacobian[count:])
-        gradient = np.empty((len(jacobian), 1, shape[1]))
-        gradient[: count + len(swell.T), 0] = np.vstack([by_frame, by_level.T])
-        self.noise.fill_knots(gradient[count:])
-        return gradient[:, 0], jacobian.view(float)
-
-    def _frame_slopes(self) -> tuple[Array, Array]:
-        """Of the cost, (unknown, line), and of the whitened mean, (line, sensor, unknown)."""
+    def gradient(self) -> Array:
+        """By the modes' parameters, the damping unknowns and the noise's values: (unknown, line)."""
         modes, sensors, (transfer, *transfer_slopes) = self.modes, self.sensors, self.transfer
         count, floors = modes.omega_slopes.shape
-        sources, variance = self.channels[..., sensors:], self.variance[:, sensors:]
-        drive = self.likely[:, sensors:].copy()
-        drive[:, : self.lines.measured] += self.known
-        load, felt = drive @ self.loads.T, _apply(self.seen.mT, self.residual.conj())
+        load, felt = self.drive @ self.loads.T, _apply(self.seen.mT, self.residual.conj())
 
         # The cost changes by 2 Re tr(∂T Γ) − 2 Re felt·∂τ, where T = diag(t) in the present modes.
-        weighted = sources.conj() * variance[:, None]
+        weighted = self.channels[..., sensors:].conj() * self.variance[:, None, sensors:]
         gamma = _times(weighted, self.loads.T).mT @ self.seen - load[:, :, None] * felt[:, None]
         by_mixing = (gamma + gamma.mT) * transfer[:, None] - felt[..., None] * self.decay[0][
             :, None
         ]
-        pairs = list(zip(transfer_slopes, self.decay[1:], strict=True))
-        by_omega, by_damping = (np.einsum("lrr->lr", gamma) * t - felt * tau for t, tau in pairs)
+        by_omega, by_damping = (
+            np.einsum("lrr->lr", gamma) * t - felt * tau
+            for t, tau in zip(transfer_slopes, self.decay[1:], strict=True)
+        )
         by_frame = modes.mixing.reshape(count, -1) @ by_mixing.real.reshape(len(felt), -1).T
         by_frame += modes.omega_slopes @ by_omega.real.T
+        if (weight := self._weight()) is not None:
+            pushed = weighted[..., 0] - self.residual.conj() * self.drive[:, :1]
+            by_frame[-floors:] += _apply(weight.mT, pushed).real.T
 
-        def mixed(modal: Array, order: tuple[int, ...]) -> Array:
-            return (modal @ modes.mixing.transpose(order).reshape(floors, -1)).reshape(
-                -1, floors, count
-            )
-
-        with_omega, with_damping = (t * load + tau for t, tau in pairs)
-        moves = self.seen @ (
-            mixed(transfer * load + self.decay[0], (2, 1, 0))
-            + transfer[..., None] * mixed(load, (1, 2, 0))
-            + with_omega[..., None] * modes.omega_slopes.T
+        parts = self.channels.view(float)
+        power = np.einsum("lic,lic->lc", parts, parts)
+        by_level = self.variance * (power[:, ::2] + power[:, 1::2] - np.abs(self.pull) ** 2)
+        # An input's noise also lowers the trust in it, which moves the mean.
+        by_level[:, self.inputs] *= 1 + self.share_slope
+        by_level[:, self.inputs] -= (
+            2 * (self.pull[:, self.inputs].conj() * self.share_slope * self.known).real
         )
-        if modes.weighed and self.lines.shaken:
-            # A heavier floor also takes more of the ground's load, just as a force on it would.
-            weight = -modes.mass / self.lines.patterns[:, -floors:].diagonal()
-            change = sources[..., -floors:] * weight
-            moves[..., -floors:] += change * drive[:, :1, None]
-            pushed = weighted[..., 0] - self.residual.conj() * drive[:, :1]
-            by_frame[-floors:] += _apply(change.mT, pushed).real.T
-        damped = self.seen * (with_damping * modes.damping_slopes)[:, None]
-        gradient = 2 * np.vstack([by_frame, (by_damping.real * modes.damping_slopes).T])
-        return gradient, np.concatenate([moves, damped], axis=2)
+        by_knot = (self.noise.groups @ by_level.T)[:, None] * self.noise.basis.T
+        by_damping = by_damping.real * modes.damping_slopes
+        return np.vstack([2 * by_frame, 2 * by_damping.T, by_level.T, *by_knot])
+
+    def information(self, starts: Sequence[int] | Array = (0,)) -> Array:
+        """2 Σ J Jᵀ over the lines from each start to the next: (start, unknown, unknown).
+
+        J is the slope of the whitened mean. The decays' amplitudes follow the frame.
+        """
+        count, (lines, sensors) = sum(self.modes.omega_slopes.shape), self.residual.shape
+        swell = math.sqrt(0.5) * self.likely
+        swell[:, self.inputs] += self.share_slope * (swell[:, self.inputs] + self.known)
+        by_frame = _as_real(self._moves().transpose(2, 0, 1))
+        by_frame -= by_frame @ self.decay_rows.T @ self.decay_inverse @ self.decay_rows
+        by_frame = by_frame.view(complex).reshape(count, lines, sensors)
+        size = count + len(self.noise.start)
+        total = np.zeros((len(starts), size, size))
+        cuts = np.union1d(starts, [*range(0, lines, _CHUNK), lines])
+        for at in map(slice, cuts, cuts[1:]):
+            by_level = (self.channels[at] * swell[at, None]).transpose(2, 0, 1)
+            by_group = np.tensordot(self.noise.groups, by_level, 1)
+            # A line lies between two knots, so a chunk has no slope by most of them.
+            knots = self.noise.basis[at].any(0)
+            by_knot = by_group[:, None] * self.noise.basis[at, knots].T[..., None]
+            rows = _as_real(np.concatenate([by_frame[:, at], by_level, *by_knot]))
+            kept = np.flatnonzero(
+                np.append(np.ones(count + len(by_level)), np.tile(knots, len(by_group)))
+            )
+            total[np.searchsorted(starts, at.start, "right") - 1, kept[:, None], kept] += 2 * (
+                rows @ rows.T
+            )
+        return total
+
+    def _moves(self) -> Array:
+        """The whitened mean's slopes by the frame and the damping, (line, sensor, unknown)."""
+        modes, (transfer, *transfer_slopes) = self.modes, self.transfer
+        (count, floors), load = modes.omega_slopes.shape, self.drive @ self.loads.T
+        with_omega, with_damping = (
+            t * load + tau for t, tau in zip(transfer_slopes, self.decay[1:], strict=True)
+        )
+        outward, inward = (
+            modes.mixing.transpose(order).reshape(floors, -1) for order in ((2, 1, 0), (1, 2, 0))
+        )
+        moves = np.empty((*self.residual.shape, count + floors), complex)
+        for at in (slice(n, n + _CHUNK) for n in range(0, len(load), _CHUNK)):
+            modal = (load[at] @ inward).reshape(-1, floors, count)
+            modal *= transfer[at, :, None]
+            modal += ((transfer[at] * load[at] + self.decay[0][at]) @ outward).reshape(modal.shape)
+            modal += with_omega[at, :, None] * modes.omega_slopes.T
+            np.matmul(self.seen[at], modal, out=moves[at, :, :count])
+        if (weight := self._weight()) is not None:
+            moves[..., count - floors : count] += weight * self.drive[:, :1, None]
+        moves[..., count:] = self.seen * (with_damping * modes.damping_slopes)[:, None]
+        return moves
+
+    def _weight(self) -> Array | None:
+        """A heavier floor also takes more of the ground's load, just as a force on it would."""
+        if not (self.modes.weighed and self.lines.shaken):
+            return None
+        floors = len(self.modes.mass)
+        return (
+            self.channels[..., -floors:]
+            * -self.modes.mass
+            / self.lines.patterns[:, -floors:].diagonal()
+        )
+
+
+def _invert_lower(factor: Array) -> Array:
+    """By substitution, over all lines at once. LAPACK would take them one at a time."""
+    inverse, diagonal = np.zeros_like(factor), 1 / np.einsum("lii->li", factor).real
+    for row in range(factor.shape[1]):
+        inverse[:, row, :row] = (factor[:, row, None, :row] @ inverse[:, :row, :row])[
+            :, 0
+        ] * -diagonal[:, row, None]
+        inverse[:, row, row] = diagonal[:, row]
+    return inverse
 
 
 def _times(stack: Array, matrix: Array) -> Array:
@@ -161,5 +209,5 @@ def _apply(matrices: Array, vectors: Array) -> Array:
 
 
 def _as_real(rows: Array) -> Array:
-    """Complex (..., sensor, line) → real (row, sensor × 2 × line); a view where it can be."""
+    """Complex (..., line, sensor) → real (row, line × sensor × 2); a view where it can be."""
     return np.ascontiguousarray(rows).view(float).reshape(-1, 2 * rows.shape[-2] * rows.shape[-1])

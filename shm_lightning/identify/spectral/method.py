@@ -8,8 +8,8 @@ from threadpoolctl import ThreadpoolController
 
 from shm_lightning.identify.estimate import Estimate
 from shm_lightning.identify.spectral import priors, remarks
+from shm_lightning.identify.spectral.descent import descend
 from shm_lightning.identify.spectral.diagnosis import diagnose
-from shm_lightning.identify.spectral.fit import descend
 from shm_lightning.identify.spectral.search import Search
 from shm_lightning.identify.spectral.uncertainty import covariance
 from shm_lightning.identify.survey import Survey

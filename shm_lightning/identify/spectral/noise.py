@@ -55,12 +55,6 @@ class Noise:
         curves = self.basis @ values[self.channels :].reshape(-1, _KNOTS).T
         return np.exp(values[: self.channels] + curves @ self.groups)
 
-    def fill_knots(self, slopes: Array) -> None:
-        """Complete slopes, (value, n, line), of which the channels' levels are filled in."""
-        levels, knots = slopes[: self.channels], slopes[self.channels :]
-        for group, curve in zip(self.groups, np.split(knots, len(self.groups)), strict=True):
-            np.multiply(levels[group > 0].sum(0), self.basis.T[:, None], out=curve)
-
 
 def trusted_share(noise: Array, power: Array) -> tuple[Array, Array]:
     """κ = 1 − noise / power, kept above zero, and ∂ log κ / ∂ log noise.

@@ -9,10 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
 from shm_lightning.identify.spectral import priors
+from shm_lightning.identify.spectral.descent import descend
 from shm_lightning.identify.spectral.diagnosis import Diagnosis, diagnose
-from shm_lightning.identify.spectral.fit import Fit, Posterior, descend
+from shm_lightning.identify.spectral.fit import Fit, Point, Posterior, Prior
 from shm_lightning.identify.spectral.lines import FEWEST_LINES, Lines
 from shm_lightning.identify.spectral.peaks import FEWEST_PERIODS, first_mode_candidates
 from shm_lightning.identify.survey import Survey
@@ -28,7 +30,8 @@ _BEAM_RATIOS = (1.5, 0.3)  # to start from
 _RIGID = 1e4  # a beam ratio
 _SIGNIFICANT = 3.0  # standard errors
 _CHANCE = 1e-3
-_FEW_STEPS, _HASTE = 30, 5.0
+_FEW_STEPS = 30
+_CLEAR_BEAMS = 0.15  # standard error of their logarithm: rigid ones are then far out of reach
 
 _log = logging.getLogger(__name__)
 
@@ -63,7 +66,7 @@ class Search:
             return quick
         frames = [MomentFrame.of(columns, survey.height, ratio) for ratio in _BEAM_RATIOS]
         found = self._best(self._starts(frames, known=False))
-        if model == "auto":
+        if model == "auto" and not _beams_are_clear(found):
             start = ShearFrame(survey.mass, found.fit.frame.drift_stiffness)
             centre = _scaled(columns, start.frequencies_hz[0])
             return self._as_shear(centre, start, found.diagnosis) or found
@@ -90,7 +93,7 @@ class Search:
         nearly = replace(fit, frame=frame)
         prior = priors.near(MomentFrame.of(found.centre, self.survey.height, _RIGID), fit.weighed)
         prior.precision[storeys : 2 * storeys] = 0
-        _, gradient, information = Posterior([nearly], prior).terms([nearly])
+        gradient, information = _slopes(nearly, prior)
         # The beams move as one, and come first.
         beams = np.arange(len(gradient)) // storeys == 1
         tied = np.column_stack([beams, np.eye(len(gradient))[:, ~beams]])
@@ -121,7 +124,7 @@ class Search:
         while modes < frame.storeys:
             hz = frame.frequencies_hz
             lines = self._lines(_BELOW * hz[0], hz[modes - 1 : modes + 1].mean())
-            frame = descend([Fit.start(lines, frame)], priors.near(centre), _FEW_STEPS, _HASTE)[
+            frame = descend([Fit.start(lines, frame)], priors.near(centre), _FEW_STEPS, rough=True)[
                 0
             ].frame
             modes = math.ceil(1.6 * modes)
@@ -131,12 +134,13 @@ class Search:
         """Fit the whole band, and again if the modes have moved so far that it no longer suits."""
         band = self._band(frame)
         for _ in range(3):
-            (fit,) = descend(
-                [Fit.start(self._lines(*band), frame)], priors.near(centre), _FEW_STEPS
-            )
+            start = Fit.start(self._lines(*band), frame)
+            (fit,) = descend([start], priors.near(centre), _FEW_STEPS, rough=True)
             frame, last, band = fit.frame, band, self._band(fit.frame)
             if 0.6 < band[0] / last[0] < 1.7 and 0.75 < band[1] / last[1] < 1.05:
                 break
+        if not fit.settled:
+            (fit,) = descend([fit], priors.near(centre), _FEW_STEPS // 2)
         weighed = self.may_weigh and _masses_show(fit, centre)
         if weighed or not fit.settled:
             (fit,) = descend([replace(fit, weighed=weighed)], priors.near(centre, weighed))
@@ -163,14 +167,28 @@ class Search:
         return Lines(record, self.survey.mass, self.survey.excitation, band).strongest()
 
 
+def _slopes(fit: Fit, prior: Prior) -> tuple[Array, Array]:
+    point = Point(Posterior([fit], prior), [fit])
+    return point.gradient, point.information()
+
+
+def _beams_are_clear(found: Found) -> bool:
+    """Whether a moment frame's beams are so well known that a shear frame need not be tried."""
+    fit = found.fit
+    information = _slopes(fit, priors.near(found.centre, fit.weighed))[1]
+    beams = (np.arange(len(information)) // fit.frame.storeys == 1) / fit.frame.storeys
+    error = math.sqrt(abs(beams @ np.linalg.solve(information, beams)))
+    matter = np.median(fit.frame.drift_stiffness / fit.frame.stiffness) < 0.8
+    return bool(found.diagnosis.severity < 1 and matter and error < _CLEAR_BEAMS)
+
+
 def _masses_show(fit: Fit, centre: Frame) -> bool:
     """A score test: whether other masses than the site file's would fit significantly better."""
-    free, floors = [replace(fit, weighed=True)], fit.frame.storeys
-    _, gradient, information = Posterior(free, priors.near(centre, weighed=True)).terms(free)
-    masses = np.arange(floors) + len(fit.frame.members)
+    gradient, information = _slopes(replace(fit, weighed=True), priors.near(centre, weighed=True))
+    masses = np.arange(fit.frame.storeys) + len(fit.frame.members)
     step = np.linalg.solve(information, gradient)[masses]
     chi_square = step @ np.linalg.solve(np.linalg.inv(information)[np.ix_(masses, masses)], step)
-    return bool(chi_square > special.chdtri(floors, _CHANCE))
+    return bool(chi_square > special.chdtri(len(masses), _CHANCE))
 
 
 def _scaled(frame: Frame, first_hz: float) -> Frame:

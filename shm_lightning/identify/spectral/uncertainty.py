@@ -35,13 +35,10 @@ def _by_mode(fit: Fit) -> tuple[Array, Array, Array]:
     information, bursts = np.zeros((size, size)), []
     nearest, starts = fit.lines.split(fit.frame.frequencies_hz)
     for likelihood in fit.likelihoods():
-        by_line, jacobian = likelihood.slopes()
-        gradients[nearest] += np.add.reduceat(by_line[:count].T, starts)
-        for mode, rows in zip(nearest, np.split(jacobian, 2 * starts[1:], axis=2), strict=True):
-            rows = rows.reshape(size, -1)
-            whole = 2 * (rows @ rows.T)
-            parts[mode] += whole[:count, :count]
-            information += whole
+        gradients[nearest] += np.add.reduceat(likelihood.gradient()[:count].T, starts)
+        near_each = likelihood.information(starts)
+        parts[nearest] += near_each[:, :count, :count]
+        information += near_each.sum(0)
         ground = likelihood.pull * np.sqrt(likelihood.variance)
         bursts.append(np.abs(fft.ifft(ground[:, likelihood.sensors])) ** 2)
     # An unmeasured load that comes in bursts, as an earthquake does, gives fewer independent lines.

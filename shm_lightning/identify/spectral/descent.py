@@ -1,0 +1,96 @@
+"""Finding the minimum of the cost, by damped Gauss–Newton steps with two corrections."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy import linalg
+
+from shm_lightning.arrays import Array
+from shm_lightning.identify.spectral.fit import Fit, Point, Posterior, Prior
+
+_LONGEST_STEPS = np.array([0.4, 1.5, 4.0])  # about, for a member, a damping and a noise unknown
+_RIDGE = 0.25
+_COUPLING = 0.5  # of the frame with the noise: in full it makes both overshoot together
+_SETTLED = 0.1  # the members' step, in standard errors
+_SMALL_GAIN, _NO_GAIN = 2.0, 0.02  # of the cost; a step of one standard error changes it by 0.5
+_NEAR = 30.0  # a gain below which the curvature hardly changes from step to step
+_MEMORY = 20
+_REFRESH = 4  # steps between two curvatures, once near
+_ROUGH = 0.003  # change of log frequency
+
+
+def descend(
+    fits: Sequence[Fit], prior: Prior, most_steps: int = 100, rough: bool = False
+) -> list[Fit]:
+    """Move every unknown to the nearest minimum or, if `rough`, until the frequencies hold still."""
+    posterior = Posterior(fits, prior)
+    members, limits, of_noise = (
+        posterior.members,
+        _LONGEST_STEPS[posterior.kinds],
+        posterior.kinds == 2,
+    )
+    coupling = np.where(of_noise == of_noise[:, None], 1, _COUPLING)
+    here, history = Point(posterior, fits), deque[tuple[Array, Array]](maxlen=_MEMORY)
+    length, settled, age, path = 1.0, False, _REFRESH, [_frequencies(fits)]
+    for _ in range(most_steps):
+        if age >= _REFRESH:
+            information, age = here.information() * coupling, 0
+        # The ridge keeps a step near its limit, and fades as the minimum nears.
+        inverse = np.linalg.inv(information + np.diag(_RIDGE * np.abs(here.gradient) / limits))
+        step = -_remembering(inverse, history, here.gradient)
+        gain = -here.gradient @ step / 2
+        still = (step[members] ** 2 < _SETTLED**2 * inverse[members, members]).all()
+        if settled := bool(length * gain < _NO_GAIN or (still and gain < _SMALL_GAIN)):
+            break
+        if rough and len(path) > 5 and np.ptp(path[-4:], axis=0).max() < _ROUGH:
+            break
+        step *= length / max(1, np.abs(step / limits).max() / 2)
+        step += _bend(here.fits, posterior, step, inverse)
+        trial = Point(posterior, posterior.moved(here.fits, step))
+        if trial.cost < here.cost:
+            change, age = trial.gradient - here.gradient, age + 1
+            if here.cost - trial.cost > _NEAR:
+                history.clear()
+                age = _REFRESH
+            elif step @ change > 0:
+                history.append((step, change))
+            here, length = trial, min(1, 2 * length)
+            path.append(_frequencies(here.fits))
+        else:
+            length, age = length / 3, age and _REFRESH
+    return [replace(fit, cost=here.cost, settled=settled) for fit in here.fits]
+
+
+def _frequencies(fits: Sequence[Fit]) -> Array:
+    """The logarithm of every fit's ω."""
+    return np.log(np.concatenate([fit.modes.omega for fit in fits]))
+
+
+def _remembering(inverse: Array, history: Sequence[tuple[Array, Array]], gradient: Array) -> Array:
+    """H⁻¹ g by L-BFGS from `inverse`. The last steps show the curvature that Gauss–Newton misses."""
+    weights = []
+    for step, change in reversed(history):
+        weights.append(step @ gradient / (step @ change))
+        gradient = gradient - weights[-1] * change
+    result = inverse @ gradient
+    for (step, change), weight in zip(history, reversed(weights), strict=True):
+        result += (weight - change @ result / (step @ change)) * step
+    return result
+
+
+def _bend(fits: Sequence[Fit], posterior: Posterior, step: Array, inverse: Array) -> Array:
+    """The cheapest change that puts the frequencies where a step means them to be.
+
+    The records fix them far more tightly than any member, so the cost's valley is narrow and
+    curved, and a straight step along it climbs the side.
+    """
+    slopes = linalg.block_diag(*(fit.modes.omega_slopes.T for fit in fits))
+    after = np.concatenate([fit.frame.modes()[0] for fit in posterior.moved(fits, step)])
+    members = posterior.members
+    stray = np.log(after) - _frequencies(fits) - slopes @ step[members]
+    spread = inverse[:, members] @ slopes.T
+    change = -spread @ np.linalg.lstsq(slopes @ spread[members], stray)[0]
+    change[posterior.kinds > 0] = 0
+    return change if np.abs(change).max() < np.abs(step[members]).max() else 0 * change
