@@ -21,17 +21,19 @@ def likely_cause(record: Record, mass: Array, load_is_suspect: bool) -> str:
     gain = shape / np.sin(np.pi * floors / (2 * len(mass) + 1))
     gain = gain / (np.sign(np.sign(gain).sum() or 1) * np.median(np.abs(gain)) + 1e-300)
     off = np.abs(np.log(np.abs(gain) + 1e-300))
+    order = np.argsort(np.abs(shape))
+    if len(order) > 2 and (np.diff(order) < 0).all():
+        return "Likely cause: the floors are swapped, top for bottom. In sensors.floors, 1 is the lowest."
     if off.max() > np.log(_WRONG_GAIN):
         return (
             f"Likely cause: a wrong unit or gain on floor {floors[off.argmax()]}, which reads "
-            f"about {abs(gain[off.argmax()]):.2g} times what the others suggest."
+            f"about {round(abs(gain[off.argmax()]), 6):.2g} times what the others suggest."
         )
     if (gain < 0).any():
         return (
             f"Likely cause: the sensor on floor {_listed(floors[gain < 0])} is reversed. Give it a "
             "factor of -1 in sensors.scale."
         )
-    order = np.argsort(np.abs(shape))
     if (moved := order != np.arange(len(order))).any():
         return (
             f"Likely cause: floors {_listed(floors[moved])} are swapped, or one has a wrong gain. "

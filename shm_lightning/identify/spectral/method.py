@@ -7,11 +7,11 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from shm_lightning.identify.estimate import Estimate
-from shm_lightning.identify.spectral import priors, remarks
+from shm_lightning.identify.spectral import gaps, priors, remarks
 from shm_lightning.identify.spectral.descent import descend
 from shm_lightning.identify.spectral.diagnosis import diagnose
 from shm_lightning.identify.spectral.search import Search
-from shm_lightning.identify.spectral.uncertainty import covariance
+from shm_lightning.identify.spectral.uncertainty import covariance, stiffening
 from shm_lightning.identify.survey import Survey
 from shm_lightning.identify.verdicts import bound_as_deviation, common_shift
 
@@ -23,8 +23,9 @@ def identify(survey: Survey) -> Estimate:
     """Each storey's loss of stiffness, with its interval and verdict."""
     first, *others = survey.all_records
     healthy, structure = len(survey.baselines), survey.structure
-    found = [Search(survey, first).first()]
-    found += [Search(survey, record).like(found[0].fit.frame) for record in others]
+    searches = [gaps.with_rivals(Search(survey, first).first())]
+    searches += [gaps.with_rivals(Search(survey, r).like(searches[0][0].fit.frame)) for r in others]
+    found, rivals = zip(*searches, strict=True)
     weighed = found[0].fit.weighed
     prior = priors.two_states(found[0].centre, weighed, healthy, len(survey.records))
     fits, diagnoses = [f.fit for f in found], [f.diagnosis for f in found]
@@ -40,10 +41,12 @@ def identify(survey: Survey) -> Estimate:
     weights = [-1 / max(1, healthy)] * healthy + [1 / len(survey.records)] * len(survey.records)
     contrast = np.kron(weights, np.eye(logs.shape[1], len(fits[0].parameters)))
     variance = np.abs(np.einsum("ij,ij->i", contrast @ spread, contrast))
-    if remarks.lone_sensor(survey):
-        variance += priors.CHANGE_SPREAD**2
+    variance += gaps.rivalry(np.concatenate(rivals), variance)
+    variance += np.resize(gaps.blind_storeys(survey), len(variance)) * priors.CHANGE_SPREAD**2
     if healthy:
         before = after.with_members(np.exp(logs[:healthy].mean(0)))
+        excess = stiffening(np.log(after.members / before.members), variance, after.storeys)
+        variance, widening = variance * excess**2, widening * excess
         allowed = bound_as_deviation(structure.variation) ** 2
     else:
         before = replace(after, stiffness=np.array(structure.stiffness))

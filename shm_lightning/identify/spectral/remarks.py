@@ -6,17 +6,13 @@ import numpy as np
 
 from shm_lightning.arrays import Array
 from shm_lightning.identify.spectral.fit import Fit
+from shm_lightning.identify.spectral.gaps import blind_storeys
 from shm_lightning.identify.spectral.peaks import FEWEST_PERIODS
 from shm_lightning.identify.survey import Survey
 
 _WRONG_SCALE = 3.0  # of most storeys' stiffness, up or down
 _WRONG_MASS = 0.25
 _NOTED_WIDENING = 1.5
-
-
-def lone_sensor(survey: Survey) -> bool:
-    """One sensor gives little but the frequencies, which several frames share."""
-    return len(survey.mass) > 1 and any(len(r.floors) == 1 for r in survey.all_records)
 
 
 def doubts(survey: Survey, fits: Sequence[Fit], change: Array) -> list[str]:
@@ -64,8 +60,8 @@ def notes(survey: Survey, fit: Fit, widening: float, shift: float | None) -> lis
         found.append(
             f"The storeys share a common shift: all are about {abs(shift):.1%} {way}, {cause}."
         )
-    if lone_sensor(survey):
-        found.append("One sensor cannot tell the storeys apart. Measure a second floor.")
+    if blind := np.count_nonzero(blind_storeys(survey)):
+        found.append(f"The sensors cannot tell storeys 1 to {blind} apart. Measure another of their floors.")
     if fit.weighed:
         floor, heavier = _heaviest_change(survey, fit)
         found.append(

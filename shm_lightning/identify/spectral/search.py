@@ -68,7 +68,7 @@ class Search:
         found = self._best(self._starts(frames, known=False))
         if model == "auto" and not _beams_are_clear(found):
             start = ShearFrame(survey.mass, found.fit.frame.drift_stiffness)
-            centre = _scaled(columns, start.frequencies_hz[0])
+            centre = with_first_mode(columns, start.frequencies_hz[0])
             return self._as_shear(centre, start, found.diagnosis) or found
         return found
 
@@ -106,7 +106,7 @@ class Search:
             yield self._finish(frames[0], frames[0])
         for first_hz in first_mode_candidates(self.record, self.survey.mass, _CANDIDATES):
             for frame in frames:
-                centre = _scaled(frame, first_hz)
+                centre = with_first_mode(frame, first_hz)
                 yield self._finish(centre, self._grow(centre))
 
     @staticmethod
@@ -191,5 +191,5 @@ def _masses_show(fit: Fit, centre: Frame) -> bool:
     return bool(chi_square > special.chdtri(len(masses), _CHANCE))
 
 
-def _scaled(frame: Frame, first_hz: float) -> Frame:
+def with_first_mode(frame: Frame, first_hz: float) -> Frame:
     return frame.with_members(frame.members * (first_hz / frame.frequencies_hz[0]) ** 2)

@@ -8,6 +8,8 @@ from scipy import fft, linalg
 from shm_lightning.arrays import Array
 from shm_lightning.identify.spectral.fit import Fit, Posterior, Prior
 
+_BY_CHANCE = 2.5  # standard errors
+
 
 def covariance(fits: Sequence[Fit], prior: Prior, compared: bool) -> tuple[Array, float]:
     """Of the log members of all the fits' frames, and the factor by which misfit has widened it.
@@ -73,3 +75,18 @@ def _disagreement(
         together = np.tile(np.eye(gradients[0].shape[1]), (len(gradients), 1))
         value, freedom = (value, freedom) - chi_square(together)
     return max(1.0, float(value / (freedom + np.sqrt(2 * abs(freedom)) + 1)))
+
+
+def stiffening(change: Array, variance: Array, storeys: int) -> float:
+    """By what factor the standard errors must grow for no floor's beams to have stiffened.
+
+    Beams do not stiffen. Where some seem to, beside the other members, they have taken up an error
+    of the model, and the columns' errors are as far understated as theirs.
+
+    Args:
+        change: Of each log member, from the baselines to the records.
+        variance: Of those.
+        storeys: How many of them are columns.
+    """
+    scores = ((change - np.median(change)) / np.sqrt(variance))[storeys:]
+    return float(np.max(scores / _BY_CHANCE, initial=1))
