@@ -9,6 +9,10 @@ _NEEDLESS = (
     ".*does not have many workers",
     "GPU available but not used",
     r".*LeafSpec",
+    "`LightningModule.configure_optimizers` returned `None`",
+    "It is recommended to use `self.log.*sync_dist=True",  # the scores are gathered before
+    r"Using `DistributedSampler`|.*uses `DistributedSampler`",  # and its repeats are dropped
+    "Grad strides do not match bucket view strides",
     "You defined a `validation_step` but have no",
     "You called `self.log.*but have no logger",
 )

@@ -1,23 +1,22 @@
 """Refusing a --ckpt_path that does not belong with the rest of the command."""
 
-import pickle
 from collections.abc import Mapping
 from typing import Any
 
-import torch
 from lightning.pytorch import LightningModule
 
+from shm_lightning.checkpoints import read_checkpoint
 from shm_lightning.errors import InputError
 
 
 def check_checkpoint(path: str, model: LightningModule) -> None:
     """The checkpoint must be readable, and made with the model's settings and for its data."""
-    try:
-        checkpoint = torch.load(path, weights_only=True, map_location="cpu")
-        stored = _flat(checkpoint["hyper_parameters"])
-    except (OSError, EOFError, LookupError, RuntimeError, pickle.UnpicklingError) as error:
-        problem = getattr(error, "strerror", None) or "not a checkpoint of this program"
-        raise InputError(f"{path}: {problem}. Give a run's checkpoints/last.ckpt.") from error
+    checkpoint = read_checkpoint(path)
+    stored = _flat(checkpoint["hyper_parameters"])
+    if checkpoint.get("classifier", {}).get("kind", "PPINN") not in [
+        c.__name__ for c in type(model).mro()
+    ]:
+        raise InputError(f"{path} is of another model. Give its run's config.yaml as --config.")
     for key, value in _flat(model.hparams).items():
         if stored.get(key, value) != value:
             raise InputError(

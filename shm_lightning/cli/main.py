@@ -15,10 +15,14 @@ INTERRUPTED = 130
 _COMMANDS = {
     "inspect": ("inspect", "list a file's channels, units, rate and problems"),
     "identify": ("identify", "find each storey's loss of stiffness, and write a report"),
+    "classify": (
+        "classify",
+        "give each record's class by a trained classifier, and write a report",
+    ),
     "fit": ("training", "train a model from a config"),
-    "validate": ("training", "give a checkpoint's loss terms and result"),
-    "test": ("training", "the same, scored against any planted damage"),
-    "predict": ("training", "write a checkpoint's result"),
+    "validate": ("training", "score a checkpoint on its validation data"),
+    "test": ("training", "score it on its test data, or against planted damage"),
+    "predict": ("training", "write a checkpoint's losses or verdicts"),
     "simulate": ("simulate", "write a simulated record and its site file"),
 }
 

@@ -1,4 +1,4 @@
-"""A progress bar over epochs. Lightning's own starts afresh at each, and ours have one step."""
+"""A progress bar over epochs. Lightning's own starts afresh at each, and many of ours are brief."""
 
 from lightning.pytorch import LightningModule, Trainer
 from lightning.pytorch.callbacks import ProgressBar
@@ -18,7 +18,9 @@ class EpochProgress(ProgressBar):
         self.bar.disable = False
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        print(f"Training {sum(p.numel() for p in pl_module.parameters()):,} parameters.")
+        count = sum(p.numel() for p in pl_module.parameters() if p.requires_grad)
+        if count and trainer.is_global_zero:
+            print(f"Training {count:,} parameters.")
         self.task = self.bar.add_task(
             "Epochs", total=trainer.max_epochs, completed=trainer.current_epoch
         )

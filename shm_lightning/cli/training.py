@@ -1,32 +1,35 @@
 """`lightning fit`, `validate`, `test` and `predict`."""
 
+import os
 from pathlib import Path
 from typing import Any
 
 from jsonargparse.typing import PositiveInt
-from lightning.pytorch import Trainer
+from lightning.pytorch import LightningDataModule, LightningModule, Trainer
 from lightning.pytorch.callbacks import ProgressBar
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from lightning.pytorch.loggers import TensorBoardLogger
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 from omegaconf.errors import OmegaConfBaseException
 
+from datamodules.folders import FolderDataModule
 from datamodules.measurement import MeasurementDataModule
-from shm_lightning.cli.checkpoints import check_checkpoint
-from shm_lightning.cli.printing import exit_status, print_estimate
+from shm_lightning.classify.classifier import Classifier
+from shm_lightning.cli.jobs import Classification, Identification
 from shm_lightning.cli.progress import EpochProgress
 from shm_lightning.errors import InputError, root_cause
 from shm_lightning.identify.ppinn import PPINN
 from shm_lightning.identify.ppinn.schedule import EPOCHS
 from shm_lightning.quiet import quiet_lightning
-from shm_lightning.report.callbacks import EstimateWriter, LastCheckpoint
+from shm_lightning.report.callbacks import LastCheckpoint
 from shm_lightning.report.folders import new_run_folder
 
+_FOLDER = "SHM_LIGHTNING_RUN_FOLDER"
 _TRAINER_DEFAULTS = {
     "accelerator": "cpu",
     "devices": 1,
     "max_epochs": EPOCHS,
-    # An epoch is one step, so logging and validating at each would cost more than it tells.
+    # The P-PINN's epoch is one step, so logging and validating at each would cost more than it tells.
     "log_every_n_steps": 2,
     "check_val_every_n_epoch": 100,
     "num_sanity_val_steps": 0,
@@ -42,10 +45,10 @@ class TrainingCLI(LightningCLI):
     """
 
     def __init__(self, command: str, arguments: list[str]) -> None:
-        self.command = command
+        self.command, self.arguments = command, arguments
         super().__init__(
-            PPINN,
-            MeasurementDataModule,
+            LightningModule,
+            LightningDataModule,
             subclass_mode_model=True,
             subclass_mode_data=True,
             auto_configure_optimizers=False,
@@ -75,14 +78,30 @@ class TrainingCLI(LightningCLI):
     def instantiate_trainer(self, **kwargs: Any) -> Trainer:
         config = self.config_init
         options = config.trainer
-        # Preparing first finds bad input before a folder is made.
-        self.model.prepare(self.datamodule.measurement)
-        if config.ckpt_path is not None:
-            check_checkpoint(config.ckpt_path, self.model)
-        folder = new_run_folder(Path(options.default_root_dir or "", "logs", config.name))
-        self.writer = EstimateWriter(folder, self.datamodule.true_loss)
+        job: type[Identification | Classification] = Identification
+        if isinstance(self.model, Classifier) and isinstance(self.datamodule, FolderDataModule):
+            job = Classification
+        elif not (
+            isinstance(self.model, PPINN) and isinstance(self.datamodule, MeasurementDataModule)
+        ):
+            raise InputError(
+                f"{type(self.model).__name__} cannot learn from {type(self.datamodule).__name__}. "
+                "Take the model and the data from one config."
+            )
+        self.job = job(
+            [self.command, *self.arguments], self.model, self.datamodule, config.ckpt_path
+        )
+        # A distributed run starts this program again for each further process.
+        if int(os.environ.get("LOCAL_RANK", 0)) == 0:
+            os.environ[_FOLDER] = str(
+                new_run_folder(Path(options.default_root_dir or "", "logs", config.name))
+            )
+        folder = Path(os.environ.get(_FOLDER, "."))
         callbacks = options.callbacks or []
-        callbacks = [*(callbacks if isinstance(callbacks, list) else [callbacks]), self.writer]
+        callbacks = [
+            *(callbacks if isinstance(callbacks, list) else [callbacks]),
+            self.job.writer_into(folder),
+        ]
         if options.enable_checkpointing is not False:
             callbacks.append(LastCheckpoint(folder, config.checkpoint_every))
         has_bar = any(isinstance(callback, ProgressBar) for callback in callbacks)
@@ -108,8 +127,4 @@ def run(command: str, arguments: list[str]) -> int:
         raise InputError(f"{error.full_key}: {problem}. Correct its ${{...}}.") from error
     except ValueError as error:  # jsonargparse wraps what a constructor raises
         raise root_cause(error) from None
-    getattr(cli.trainer, command)(
-        cli.model, datamodule=cli.datamodule, ckpt_path=cli.config.ckpt_path, weights_only=True
-    )
-    print_estimate(cli.writer.estimate, cli.writer.true_loss, cli.writer.folder)
-    return exit_status(cli.writer.estimate.reasons)
+    return cli.job.run(cli.trainer)

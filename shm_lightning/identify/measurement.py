@@ -15,8 +15,6 @@ from shm_lightning.records.record import Record
 from shm_lightning.structures.frame import Frame
 from shm_lightning.structures.moment_frame import MomentFrame
 
-_FIRST_BEAM_RATIO = 1.0
-
 
 @dataclass(frozen=True, eq=False)
 class Measurement:
@@ -58,8 +56,8 @@ class Measurement:
     def of(cls, survey: Survey) -> Self:
         """The survey's first record, baselines first, and the frame to measure its losses from.
 
-        The spectral search picks the model for `auto`, and sizes the frame where there is a
-        baseline. The P-PINN still starts from random indices.
+        The spectral search picks the model for `auto`, and supplies what a site file leaves out:
+        the beams' common ratio, or with a baseline the healthy frame. The P-PINN still starts from random indices.
         """
         record, model, nominal = survey.all_records[0], survey.structure.model, survey.nominal
         if record.ground is None and survey.excitation in ("ground", "ambient"):
@@ -70,9 +68,11 @@ class Measurement:
         if nominal is None or survey.baselines:
             return cls(Search(survey, record).first().fit.frame, record)
         shear = cls(nominal, record)  # refuses a record that is too short to search
-        if model == "auto":
-            found = Search(survey, record).first()
-            model = "shear" if found.diagnosis.problems else found.fit.frame.model
         if model == "shear":
             return shear
-        return cls(MomentFrame.of(nominal, survey.height, _FIRST_BEAM_RATIO), record)
+        found = Search(survey, record).first()
+        frame = found.fit.frame
+        if not isinstance(frame, MomentFrame) or (model == "auto" and found.diagnosis.problems):
+            return shear
+        ratio = np.median(frame.beams / frame.stiffness / frame.height**2)
+        return cls(MomentFrame.of(nominal, survey.height, ratio), record)

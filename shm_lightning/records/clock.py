@@ -15,7 +15,7 @@ _TIME_NAME = re.compile(
     r"t|secs?|seconds([ _]elapsed)?|(elapsed|date|relative)?[ _/]?time[ _]?(stamp)?|zeit|temps|tiempo"
 )
 _COUNTER_NAME = re.compile(r"#|n|no\.?|index|row|samples?([ _]?(no\.?|number))?|unnamed: 0")
-_RATE_TOLERANCE = 0.002  # a rate off by x shifts every loss by 2x
+RATE_TOLERANCE = 0.002  # a rate off by x shifts every loss by 2x
 _NO_JITTER = 0.001  # of a step
 _LONGEST_STEP = 0.5  # s; a time column with no unit and longer steps may count milliseconds
 
@@ -75,7 +75,7 @@ def signal_columns(table: Table) -> list[Column]:
 
 def read_clock(table: Table, stated: float | None, setting: str) -> Clock:
     """`stated` is the user's rate in Hz, and `setting` is where they state it."""
-    if stated and table.rate and abs(table.rate / stated - 1) > _RATE_TOLERANCE:
+    if stated and table.rate and abs(table.rate / stated - 1) > RATE_TOLERANCE:
         raise _contradiction(table, "its header", table.rate, f"{setting} is {stated:g}")
     known = stated or table.rate
     if (column := time_column(table)) is None:
@@ -92,7 +92,7 @@ def read_clock(table: Table, stated: float | None, setting: str) -> Clock:
                 f"`time (ms)` or `time (s)`, or give {setting}."
             )
     rate = float(f"{1 / step / unit:.10g}")
-    if known and abs(rate / known - 1) > _RATE_TOLERANCE:
+    if known and abs(rate / known - 1) > RATE_TOLERANCE:
         other = f"{setting} is {stated:g}" if stated else f"its header says {known:g}"
         raise _contradiction(table, repr(column.label), rate, other)
     if not jitter:

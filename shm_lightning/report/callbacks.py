@@ -70,7 +70,7 @@ class LastCheckpoint(Checkpoint):
         self.path, self.every = folder / "checkpoints" / "last.ckpt", every
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        if trainer.global_step % self.every == 0:
+        if (trainer.current_epoch + 1) % self.every == 0:
             trainer.save_checkpoint(self.path)
 
     def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:

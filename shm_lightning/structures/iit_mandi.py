@@ -27,6 +27,7 @@ _IMPULSE = (0.02, 0.1)  # N s: taps with a small hammer
 _OFFSET = 0.02  # m/s²
 
 
+@cache
 def frame(beam_loss: float) -> SpaceFrame:
     beams, ones = np.full((_STOREYS, 4), 0.006), np.ones(_STOREYS)
     beams[2, 0] *= (1 - beam_loss) ** 0.25
@@ -34,12 +35,12 @@ def frame(beam_loss: float) -> SpaceFrame:
 
 
 @cache
-def _modes(struck: SpaceFrame | float) -> tuple[Array, Array]:
-    return (struck if isinstance(struck, SpaceFrame) else frame(struck)).modes(_HIGHEST_HZ)[:2]
+def _modes(struck: SpaceFrame) -> tuple[Array, Array]:
+    return struck.modes(_HIGHEST_HZ)[:2]
 
 
-def hammer_test(struck: SpaceFrame | float, snr_db: float, rng: np.random.Generator) -> Array:
-    """Accelerations, (time, sensor) in m/s², of a frame or of the stand-in with that beam loss.
+def hammer_test(struck: SpaceFrame, snr_db: float, rng: np.random.Generator) -> Array:
+    """Accelerations, (time, sensor) in m/s².
 
     After an impulse J along a mode's shape, q̈ = J Im(s² e^(st)) / Im s, with s the mode's pole.
     Each strike has its own joint, horizontal direction and force. The noise is `snr_db` below the
@@ -51,7 +52,10 @@ def hammer_test(struck: SpaceFrame | float, snr_db: float, rng: np.random.Genera
     pole = omega * (1j * np.sqrt(1 - damping**2) - damping)
     samples = round(_DURATION * RATE)
     ringing = (pole**2 * np.exp(np.outer(np.arange(samples) / RATE, pole))).imag / pole.imag
-    seen, record = np.array([joints[sensor] for sensor in _SENSORS]), np.zeros((samples, len(_SENSORS)))
+    seen, record = (
+        np.array([joints[sensor] for sensor in _SENSORS]),
+        np.zeros((samples, len(_SENSORS))),
+    )
     for strike in range(_STRIKES):
         start = round(RATE * (strike * _DURATION / _STRIKES + rng.uniform(0.5, 1.5)))
         angle, joint = rng.uniform(0, 2 * np.pi), joints[rng.integers(_STOREYS), rng.integers(4)]

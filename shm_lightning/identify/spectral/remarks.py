@@ -61,7 +61,9 @@ def notes(survey: Survey, fit: Fit, widening: float, shift: float | None) -> lis
             f"The storeys share a common shift: all are about {abs(shift):.1%} {way}, {cause}."
         )
     if blind := np.count_nonzero(blind_storeys(survey)):
-        found.append(f"The sensors cannot tell storeys 1 to {blind} apart. Measure another of their floors.")
+        found.append(
+            f"The sensors cannot tell storeys 1 to {blind} apart. Measure another of their floors."
+        )
     if fit.weighed:
         floor, heavier = _heaviest_change(survey, fit)
         found.append(

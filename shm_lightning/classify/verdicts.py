@@ -1,0 +1,27 @@
+"""What a classifier says of a record."""
+
+from typing import Any, NamedTuple
+
+from shm_lightning.arrays import Array
+from shm_lightning.classify.examples import Example
+
+UNKNOWN = "unknown"
+
+
+class Verdict(NamedTuple):
+    """Attributes:
+    label: A class, or `unknown`.
+    confidence: That the label is right, given that the record is of one of the classes. Zero for
+        `unknown`.
+    probabilities: Of each class, on the same condition.
+    votes: Each window's best class, along time.
+    """
+
+    example: Example
+    label: str
+    confidence: float
+    probabilities: dict[str, float]
+    votes: Array
+
+    def to_json(self) -> dict[str, Any]:
+        return {"file": self.example.name, "label": self.label, "confidence": self.confidence}

@@ -1,0 +1,100 @@
+"""What `lightning fit` and its fellows do for each of the two kinds of model."""
+
+from pathlib import Path
+from typing import Any
+
+from lightning.pytorch import Callback, Trainer
+
+from shm_lightning.classify.splits import Task
+from shm_lightning.classify.verdicts import Verdict
+from shm_lightning.cli.checkpoints import check_checkpoint
+from shm_lightning.cli.printing import exit_status, print_ending, print_estimate, print_table
+from shm_lightning.report.callbacks import EstimateWriter
+from shm_lightning.report.classification import verdict_columns, verdict_files, verdict_result
+from shm_lightning.report.folders import publish
+from shm_lightning.report.pages import Provenance
+from shm_lightning.report.score_writer import ScoreWriter
+
+
+class Identification:
+    """Making one prepares the model, which finds bad input before a folder is made."""
+
+    def __init__(self, arguments: list[str], model: Any, data: Any, checkpoint: str | None) -> None:
+        self.command, self.model, self.data, self.checkpoint = arguments[0], model, data, checkpoint
+        model.prepare(data.measurement)
+        if checkpoint is not None:
+            check_checkpoint(checkpoint, model)
+
+    def writer_into(self, folder: Path) -> Callback:
+        self.writer = EstimateWriter(folder, self.data.true_loss)
+        return self.writer
+
+    def run(self, trainer: Trainer) -> int:
+        getattr(trainer, self.command)(
+            self.model, datamodule=self.data, ckpt_path=self.checkpoint, weights_only=True
+        )
+        print_estimate(self.writer.estimate, self.writer.true_loss, self.writer.folder)
+        return exit_status(self.writer.estimate.reasons)
+
+
+class Classification:
+    """The same for a classifier, whose fit ends with its test."""
+
+    def __init__(self, arguments: list[str], model: Any, data: Any, checkpoint: str | None) -> None:
+        self.arguments, self.model, self.data, self.checkpoint = arguments, model, data, checkpoint
+        if checkpoint is None:
+            model.prepare(data.splits)
+            return
+        check_checkpoint(checkpoint, model)
+        if arguments[0] != "predict" or not data.predict:
+            model.check_data(data.splits)
+        if arguments[0] == "predict":
+            data.choose_records(model.task)
+
+    def writer_into(self, folder: Path) -> Callback:
+        self.writer = ScoreWriter(folder)
+        return self.writer
+
+    def run(self, trainer: Trainer) -> int:
+        command, model, folder = self.arguments[0], self.model, self.writer.folder
+        quietly = {"verbose": False} if command in ("validate", "test") else {}
+        outputs = getattr(trainer, command)(
+            model, datamodule=self.data, ckpt_path=self.checkpoint, weights_only=True, **quietly
+        )
+        if command == "predict":
+            origin = Provenance.of(
+                self.arguments, [str(self.checkpoint), *(self.data.predict or ())]
+            )
+            publish(verdict_files(model.task, outputs, origin), folder)
+            return finish_verdicts(model.task, outputs, folder)
+        if command == "fit":
+            trainer.test(model, datamodule=self.data, verbose=False)
+        if not trainer.is_global_zero:
+            return 0
+        _print_scores(self.writer.result, folder)
+        return exit_status(self.writer.result["reasons"])
+
+
+def finish_verdicts(task: Task, verdicts: list[Verdict], folder: Path) -> int:
+    result = verdict_result(task, verdicts)
+    print_table(verdict_columns(verdicts))
+    print_ending(result["notes"], result["reasons"], folder)
+    return exit_status(result["reasons"])
+
+
+def _print_scores(result: dict[str, Any], folder: Path) -> None:
+    print(f"Scores by window on the {result['scored_on']} split, of {result['data']} records:")
+    rows = [*result["per_class"].values(), result]
+    scores = {
+        name.capitalize(): [f"{row[name]:.1%}" for row in rows]
+        for name in ("precision", "recall", "f1")
+    }
+    print_table(
+        {"Class": [*result["classes"], "mean"], "Windows": [row["windows"] for row in rows]}
+        | scores
+    )
+    accuracy = (
+        f"Accuracy: {result['accuracy']:.1%} of {result['windows']} windows, "
+        f"{result['record_accuracy']:.1%} of {result['records']} records."
+    )
+    print_ending([accuracy, *result["notes"]], result["reasons"], folder)

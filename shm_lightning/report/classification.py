@@ -1,0 +1,89 @@
+"""The files of a classifier's results: its scores on a split, or its verdicts on records."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from shm_lightning.classify.splits import Task
+from shm_lightning.classify.verdicts import UNKNOWN, Verdict
+from shm_lightning.report.encoding import as_csv, as_json
+from shm_lightning.report.pages import Provenance, render
+
+VERDICT_FILES = ("result.json", "report.html", "records.csv")
+_COLOURS = (
+    "#1565c0",
+    "#ef8f00",
+    "#00897b",
+    "#c62828",
+    "#7b1fa2",
+    "#795548",
+    "#ec6aa8",
+    "#607d8b",
+    "#9e9d24",
+    "#00b8d4",
+)
+_CELLS = 120  # along a record's strip of votes
+
+
+def common_fields(task: Task, reasons: Sequence[str], notes: Sequence[str]) -> dict[str, Any]:
+    if task.simulated:
+        notes = ["The classifier was trained on simulated records.", *notes]
+    return {
+        "schema": 1,
+        "status": "unreliable" if reasons else "ok",
+        "reasons": list(dict.fromkeys(reasons)),
+        "notes": list(dict.fromkeys(notes)),
+        "data": "simulated" if task.simulated else "measured",
+        "classes": list(task.classes),
+    }
+
+
+def verdict_result(task: Task, verdicts: Sequence[Verdict]) -> dict[str, Any]:
+    reasons = [fault for verdict in verdicts for fault in verdict.example.faults]
+    notes = [remark for verdict in verdicts for remark in verdict.example.remarks]
+    records = [verdict.to_json() | {"probabilities": verdict.probabilities} for verdict in verdicts]
+    return common_fields(task, reasons, notes) | {"records": records}
+
+
+def verdict_columns(verdicts: Sequence[Verdict]) -> dict[str, list[str]]:
+    return {
+        "Record": [verdict.example.name for verdict in verdicts],
+        "Verdict": [verdict.label for verdict in verdicts],
+        "Confidence": [
+            "" if v.label == UNKNOWN else f"{min(v.confidence, 0.99):.0%}" for v in verdicts
+        ],
+    }
+
+
+def verdict_files(task: Task, verdicts: Sequence[Verdict], origin: Provenance) -> dict[str, bytes]:
+    result = verdict_result(task, verdicts)
+    counts = {label: sum(v.label == label for v in verdicts) for label in (*task.classes, UNKNOWN)}
+    page = render(
+        "classify.html",
+        task=task,
+        result=result,
+        origin=origin,
+        counts={label: count for label, count in counts.items() if count},
+        verdicts=verdict_columns(verdicts),
+        strips=[_strip(verdict, task) for verdict in verdicts],
+        colours=np.resize(_COLOURS, len(task.classes)).tolist(),
+    )
+    rows = [verdict.to_json() | {"data": result["data"]} for verdict in verdicts]
+    return dict(zip(VERDICT_FILES, (as_json(result), page, as_csv(rows)), strict=True))
+
+
+def _strip(verdict: Verdict, task: Task) -> Mapping[str, Any]:
+    """Each class's share of the votes in each stretch of time: (stretch, class)."""
+    stretches = np.array_split(verdict.votes, min(_CELLS, len(verdict.votes)))
+    shares = [
+        (np.bincount(votes, minlength=len(task.classes)) / len(votes)).tolist()
+        for votes in stretches
+    ]
+    seconds = len(verdict.example.values) / (task.channels.rate or 1)
+    return {
+        "name": verdict.example.name,
+        "shares": shares,
+        "seconds": seconds,
+        "windows": len(verdict.votes),
+    }
