@@ -19,8 +19,8 @@ def headline(estimate: Estimate) -> list[str]:
     storeys, beams = estimate.storeys, estimate.beams
     damaged, damaged_beams = _having(storeys, "damaged"), _having(beams, "damaged")
     unknown, stiffer = _having(storeys, "undetermined"), _having(storeys, "stiffer")
-    places = [_listed("storey", damaged)] * bool(damaged)
-    places += [f"the beams of {_listed('floor', damaged_beams)}"] * bool(damaged_beams)
+    places = [_listed("storey", damaged)] if damaged else []
+    places += [f"the beams of {_listed('floor', damaged_beams)}"] if damaged_beams else []
     if places:
         lines = [f"Damage found in {', and in '.join(places)}."]
     elif len(unknown) == len(storeys):

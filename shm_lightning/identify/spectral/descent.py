@@ -13,11 +13,12 @@ from shm_lightning.identify.spectral.fit import Fit, Point, Posterior, Prior
 _LONGEST_STEPS = np.array([0.4, 1.5, 4.0])  # about, for a member, a damping and a noise unknown
 _RIDGE = 0.25
 _COUPLING = 0.5  # of the frame with the noise: in full it makes both overshoot together
-_SETTLED = 0.1  # the members' step, in standard errors
+_SETTLED = 0.2  # the members' step, in standard errors
 _SMALL_GAIN, _NO_GAIN = 2.0, 0.02  # of the cost; a step of one standard error changes it by 0.5
-_NEAR = 30.0  # a gain below which the curvature hardly changes from step to step
+_NEAR = 5.0  # a gain below which the curvature hardly changes from step to step
 _MEMORY = 20
 _REFRESH = 4  # steps between two curvatures, once near
+_STRAIGHT = 0.003  # a step of the members too short to bend
 _ROUGH = 0.003  # change of log frequency
 
 
@@ -34,6 +35,7 @@ def descend(
     coupling = np.where(of_noise == of_noise[:, None], 1, _COUPLING)
     here, history = Point(posterior, fits), deque[tuple[Array, Array]](maxlen=_MEMORY)
     length, settled, age, path = 1.0, False, _REFRESH, [_frequencies(fits)]
+    still = 0
     for _ in range(most_steps):
         if age >= _REFRESH:
             information, age = here.information() * coupling, 0
@@ -41,13 +43,15 @@ def descend(
         inverse = np.linalg.inv(information + np.diag(_RIDGE * np.abs(here.gradient) / limits))
         step = -_remembering(inverse, history, here.gradient)
         gain = -here.gradient @ step / 2
-        still = (step[members] ** 2 < _SETTLED**2 * inverse[members, members]).all()
-        if settled := bool(length * gain < _NO_GAIN or (still and gain < _SMALL_GAIN)):
+        # Absent kinds of noise sink without end, long after the members have stopped.
+        still = (still + 1) * (step[members] ** 2 < _SETTLED**2 * inverse[members, members]).all()
+        if settled := bool(length * gain < _NO_GAIN or gain < still * _SMALL_GAIN):
             break
         if rough and len(path) > 5 and np.ptp(path[-4:], axis=0).max() < _ROUGH:
             break
         step *= length / max(1, np.abs(step / limits).max() / 2)
-        step += _bend(here.fits, posterior, step, inverse)
+        if np.abs(step[members]).max() > _STRAIGHT:
+            step += _bend(here.fits, posterior, step, inverse)
         trial = Point(posterior, posterior.moved(here.fits, step))
         if trial.cost < here.cost:
             change, age = trial.gradient - here.gradient, age + 1

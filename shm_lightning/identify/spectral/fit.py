@@ -140,8 +140,9 @@ class Point:
 
     def information(self) -> Array:
         """The Gauss–Newton matrix, the priors' included."""
-        parts = (
-            sum(likelihood.information()[0] for likelihood in kept or fit.likelihoods())
-            for fit, kept in zip(self.fits, self._kept, strict=True)
-        )
-        return self.posterior.precision + linalg.block_diag(*parts)
+        information = self.posterior.precision.copy()
+        for fit, kept, start in zip(self.fits, self._kept, self.posterior.starts, strict=False):
+            own = slice(start, start + len(fit.unknowns))
+            for likelihood in kept or fit.likelihoods():
+                information[own, own] += likelihood.information()[0]
+        return information

@@ -25,7 +25,7 @@ from shm_lightning.records.table import Table, check_width
 
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _LONGEST_LINE = 100_000
-_BLOCK = 2**21  # characters parsed at a time, so that the text is never in memory whole
+_BLOCK = 2**19  # characters parsed at a time: few enough for the cache
 
 
 def read(path: Path, part: None | str = None) -> Table:
