@@ -30,7 +30,8 @@ def near(frame: Frame, weighed: bool = False) -> Prior:
 def two_states(frame: Frame, weighed: bool, baselines: int, records: int) -> Prior:
     """For the baselines and then the records. Those of one state differ only by a common shift."""
     one, count = near(frame, weighed), baselines + records
-    changed, index = np.arange(count) >= baselines, np.arange(len(one.mean))
+    # Half the change on each side, or the pull toward `frame` would differ between the states.
+    changed, index = (np.arange(count) >= baselines) - 0.5, np.arange(len(one.mean))
     member = index < len(frame.members)
     change = member * np.where(index < frame.storeys, CHANGE_SPREAD, _BEAM_CHANGE_SPREAD) ** 2
     shift = _SHIFT_SPREAD**2 * np.outer(member, member) + _SAME_STATE**2 * np.eye(len(index))

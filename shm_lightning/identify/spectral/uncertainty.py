@@ -8,7 +8,7 @@ from scipy import fft, linalg
 from shm_lightning.arrays import Array
 from shm_lightning.identify.spectral.fit import Fit, Posterior, Prior
 
-_BY_CHANCE = 2.5  # standard errors
+_BY_CHANCE = 2.0  # standard errors
 
 
 def covariance(fits: Sequence[Fit], prior: Prior, compared: bool) -> tuple[Array, float]:
@@ -78,10 +78,11 @@ def _disagreement(
 
 
 def stiffening(change: Array, variance: Array, storeys: int) -> float:
-    """By what factor the standard errors must grow for no floor's beams to have stiffened.
+    """By what factor the standard errors must grow for the beams not to have stiffened.
 
-    Beams do not stiffen. Where some seem to, beside the other members, they have taken up an error
-    of the model, and the columns' errors are as far understated as theirs.
+    Beams do not stiffen. Where two floors' seem to, beside the other members, they have taken up an error
+    of the model, and the columns' errors are as far understated as theirs. One floor's alone
+    is too often chance, or a cut that weakens only one end of a column.
 
     Args:
         change: Of each log member, from the baselines to the records.
@@ -89,4 +90,4 @@ def stiffening(change: Array, variance: Array, storeys: int) -> float:
         storeys: How many of them are columns.
     """
     scores = ((change - np.median(change)) / np.sqrt(variance))[storeys:]
-    return float(np.max(scores / _BY_CHANCE, initial=1))
+    return float(np.max(np.sort(scores)[:-1] / _BY_CHANCE, initial=1))
