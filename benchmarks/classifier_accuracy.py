@@ -48,7 +48,10 @@ def simulated(model):
             fit(model, f"--seed_everything={TRAIN_SEED}", f"--data.snr_db={snr_db}")[0]
         )
         verdicts = [classifier.judge(example) for example in fresh]
-        wrong = sum(np.argmax([*v.probabilities.values()]) != v.example.label for v in verdicts)
+        wrong = sum(
+            np.argmax([*v.probabilities.values()]) != e.label
+            for v, e in zip(verdicts, fresh, strict=True)
+        )
         unknown = sum(verdict.label == "unknown" for verdict in verdicts)
         confidence = np.mean([max(verdict.probabilities.values()) for verdict in verdicts])
         yield (

@@ -137,4 +137,4 @@ class FolderDataModule(LightningDataModule):
         def gather(places: list[int]) -> Batch:
             return torch.from_numpy(windows.stack(places)), labels[places], torch.tensor(places)
 
-        return DataLoader(range(len(windows)), self.batch_size, shuffle, collate_fn=gather)  # type: ignore[arg-type]
+        return DataLoader(range(len(windows)), self.batch_size, shuffle=shuffle, collate_fn=gather)  # type: ignore[arg-type]

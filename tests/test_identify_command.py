@@ -82,7 +82,7 @@ def test_an_interruption_leaves_no_part_of_a_result(surveyed, monkeypatch):
 
 def test_the_ppinn_fits_a_moment_frame_from_the_same_files(shm):
     structure = Structure(mass=MASS, stiffness=MOMENT.stiffness.tolist(), height=HEIGHT)
-    write_record(shaken(MOMENT.damaged(LOSS), 0), structure, Path())
+    write_record(shaken(MOMENT.damaged(LOSS), 0, snr_db=60), structure, Path())
     run = shm("identify", "site.yaml", "record.csv", "--method=ppinn")
     assert (run.status, run.result["method"], run.result["model"]) == (0, "ppinn", "moment_frame")
     np.testing.assert_allclose(run.losses, LOSS, atol=0.02)

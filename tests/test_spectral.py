@@ -26,11 +26,11 @@ MOMENT = MomentFrame.of(SHEAR, np.array(HEIGHT), 0.7)
 LOSS = np.array([0, 0.25, 0, 0])
 
 
-def shaken(frame, seed, hidden=False):
+def shaken(frame, seed, hidden=False, snr_db=30):
     rng = np.random.default_rng(seed)
     ground = rng.standard_normal(1500)
-    floors = add_noise(newmark.respond(frame, np.full(4, 0.02), 50, ground), 30, rng)
-    return Record(50, floors, (1, 2, 3, 4), None if hidden else add_noise(ground, 30, rng))
+    floors = add_noise(newmark.respond(frame, np.full(4, 0.02), 50, ground), snr_db, rng)
+    return Record(50, floors, (1, 2, 3, 4), None if hidden else add_noise(ground, snr_db, rng))
 
 
 def compare(after, before, **structure):

@@ -2,6 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from test_spectral import LOSS, MOMENT
+from test_spectral import shaken as shake
 
 from shm_lightning.identify.measurement import Measurement
 from shm_lightning.identify.verification import verify
@@ -61,3 +63,13 @@ def test_a_wrong_mass_is_named():
 def test_even_the_true_frame_fails_where_the_record_cannot_show_it():
     assert "One sensor" in reasons(simulate(damping=0.02, excitation="white_noise", floors=[6]))
     assert "does not determine" in reasons(simulate(damping=0.02, floors=[5, 6], snr_db=5))
+
+
+def test_a_top_storey_that_trades_with_the_roofs_beams_is_not_trusted():
+    record = shake(MOMENT.damaged(LOSS), 0)
+    rigid_roof = replace(
+        MOMENT.damaged([0.003, 0.253, -0.037, 0.254]),
+        beams=MOMENT.beams * [1.006, 1.019, 0.896, 94.7],
+    )
+    check = verify(Measurement(MOMENT, record), rigid_roof, np.full(4, 0.02), damping_learned=True)
+    assert "does not determine the loss of storey" in check.reasons[0]

@@ -176,7 +176,10 @@ class Classifier(LightningModule):
         if example.faults or self.novelty.is_strange(level):
             label, confidence = UNKNOWN, 0.0
         return Verdict(
-            example,
+            example.name,
+            len(example.values),
+            example.faults,
+            example.remarks,
             label,
             confidence,
             dict(zip(task.classes, chances.tolist(), strict=True)),

@@ -3,13 +3,14 @@
 from typing import Any, NamedTuple
 
 from shm_lightning.arrays import Array
-from shm_lightning.classify.examples import Example
 
 UNKNOWN = "unknown"
 
 
 class Verdict(NamedTuple):
-    """Attributes:
+    """The first four fields are the record's.
+
+    Attributes:
     label: A class, or `unknown`.
     confidence: That the label is right, given that the record is of one of the classes. Zero for
         `unknown`.
@@ -17,11 +18,14 @@ class Verdict(NamedTuple):
     votes: Each window's best class, along time.
     """
 
-    example: Example
+    name: str
+    samples: int
+    faults: tuple[str, ...]
+    remarks: tuple[str, ...]
     label: str
     confidence: float
     probabilities: dict[str, float]
     votes: Array
 
     def to_json(self) -> dict[str, Any]:
-        return {"file": self.example.name, "label": self.label, "confidence": self.confidence}
+        return {"file": self.name, "label": self.label, "confidence": self.confidence}

@@ -44,7 +44,9 @@ def verify(
     nominal_hz = nominal.frequencies_hz
     record = band_limit(measurement.record, nominal_hz[-1], _SAMPLES_PER_CYCLE)
     stretches = max(1, int(record.duration * nominal_hz[0] / _STRETCH_PERIODS))
-    scale = np.append(nominal.stiffness, frame.members[storeys:])
+    # Beams move in flexibility, or one that a fit has made rigid would seem to have no say.
+    beams = frame.members[storeys:] ** 2 / nominal.members[storeys:]
+    scale = np.append(nominal.stiffness, beams)
 
     def replay(changes: Array) -> Array:
         heavier, losses, damper = np.split(changes, [storeys, -storeys])

@@ -40,15 +40,15 @@ def common_fields(task: Task, reasons: Sequence[str], notes: Sequence[str]) -> d
 
 
 def verdict_result(task: Task, verdicts: Sequence[Verdict]) -> dict[str, Any]:
-    reasons = [fault for verdict in verdicts for fault in verdict.example.faults]
-    notes = [remark for verdict in verdicts for remark in verdict.example.remarks]
+    reasons = [fault for verdict in verdicts for fault in verdict.faults]
+    notes = [remark for verdict in verdicts for remark in verdict.remarks]
     records = [verdict.to_json() | {"probabilities": verdict.probabilities} for verdict in verdicts]
     return common_fields(task, reasons, notes) | {"records": records}
 
 
 def verdict_columns(verdicts: Sequence[Verdict]) -> dict[str, list[str]]:
     return {
-        "Record": [verdict.example.name for verdict in verdicts],
+        "Record": [verdict.name for verdict in verdicts],
         "Verdict": [verdict.label for verdict in verdicts],
         "Confidence": [
             "" if v.label == UNKNOWN else f"{min(v.confidence, 0.99):.0%}" for v in verdicts
@@ -80,9 +80,9 @@ def _strip(verdict: Verdict, task: Task) -> Mapping[str, Any]:
         (np.bincount(votes, minlength=len(task.classes)) / len(votes)).tolist()
         for votes in stretches
     ]
-    seconds = len(verdict.example.values) / (task.channels.rate or 1)
+    seconds = verdict.samples / (task.channels.rate or 1)
     return {
-        "name": verdict.example.name,
+        "name": verdict.name,
         "shares": shares,
         "seconds": seconds,
         "windows": len(verdict.votes),

@@ -10,6 +10,7 @@ from shm_lightning.structures.scaling import Scales
 # Damping ratios are kept in this unit, so that one learning rate suits them and the indices.
 _DAMPING_UNIT = 0.1
 _BEAM_UNIT = 4.0  # likewise: the beams may start several times off
+_FURTHEST_BEAMS = 2.0  # of their logarithm; further out, they would never find the way back
 _FIRST_DAMPING = 0.02
 # A little negative damping is allowed, or an undamped frame's optimum would lie on the bound.
 _DAMPING_RANGE = (-0.01, 0.5)
@@ -47,6 +48,7 @@ class Equation(nn.Module):
         for name, values in constants.items():
             self.register_buffer(name, None if values is None else torch.tensor(values), False)
         self.storeys, self.beams = frame.storeys, slice(frame.storeys, len(frame.members))
+        self.has_beams = len(frame.members) > frame.storeys
         self.damped = damping is None or bool(damping.any())
         indices = 0.5 * torch.rand(self.storeys, dtype=torch.float64)
         start = [indices, torch.zeros_like(self.members[self.beams])]
@@ -94,6 +96,9 @@ class Equation(nn.Module):
     @torch.no_grad()
     def keep_physical(self, allow_stiffer: bool) -> None:
         self.indices.clamp_(None if allow_stiffer else 0.0, _LARGEST_INDEX)
+        self.unknowns[self.beams].clamp_(
+            -_FURTHEST_BEAMS / _BEAM_UNIT, _FURTHEST_BEAMS / _BEAM_UNIT
+        )
         ratios = self.unknowns[self.beams.stop :]
         ratios.clamp_(*(bound / _DAMPING_UNIT for bound in _DAMPING_RANGE))
 

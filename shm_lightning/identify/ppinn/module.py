@@ -154,7 +154,10 @@ class PPINN(LightningModule):
         return motion, loss_terms(motion, matrices, self.points)
 
     def training_step(self, batch: Tensor, batch_idx: int) -> Tensor | None:
-        _, terms = self(update_curvature=int(self.epochs_done) % _CURVATURE_EVERY == 0)
+        _, terms = self(
+            update_curvature=self.equation.has_beams
+            or int(self.epochs_done) % _CURVATURE_EVERY == 0
+        )
         if (self.global_step + 1) % max(1, self.trainer.log_every_n_steps) == 0:  # type: ignore[attr-defined]
             rates = [group["lr"] for group in self.trainer.optimizers[0].param_groups]
             schedule = {
@@ -167,16 +170,20 @@ class PPINN(LightningModule):
         return terms.total(self.physics_weight) / self.physics_weight
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
-        gradient = self.equation.unknowns.grad
-        if self.hparams["solve_output"] and gradient is not None:
-            # Some mixes of the indices weigh thousands of times more than others. Adam rescales
-            # only one index at a time, so it is given Newton's direction to follow.
-            ridge = (
-                _CURVATURE_RIDGE
-                * self.curvature.diagonal().mean()
-                * torch.ones_like(gradient).diag()
-            )
-            gradient.copy_(torch.linalg.solve(self.curvature + ridge, gradient))
+        unknowns = self.equation.unknowns
+        if not self.hparams["solve_output"] or unknowns.grad is None:
+            return
+        # Some mixes of the indices weigh thousands of times more than others. Adam rescales only
+        # one index at a time, so it is given Newton's direction to follow.
+        ridge = (
+            _CURVATURE_RIDGE * self.curvature.diagonal().mean() * torch.ones_like(unknowns).diag()
+        )
+        unknowns.grad.copy_(torch.linalg.solve(self.curvature + ridge, unknowns.grad))
+        if self.equation.has_beams:
+            # Beams trade against columns along a valley so narrow that Adam's rescaling leaves it.
+            step, unknowns.grad = unknowns.grad * self.points.points * self.points.windows / 2, None
+            if int(self.epochs_done) >= self.schedule.hold_epochs:
+                unknowns.data -= step * (self.schedule.index_rate / step.abs().max()).clamp(max=0.5)
 
     def validation_step(self, batch: Tensor, batch_idx: int) -> None:
         self.log_dict(self._metrics("val", self()[1]), batch_size=1)
