@@ -38,7 +38,7 @@ def fit(model, *settings):
 
 
 def simulated(model):
-    """Errors on fresh records. The paper's models are scored by their best class, and never for `unknown`."""
+    """Errors on fresh records. Each model is scored by its best class; `unknown` is apart."""
     for snr_db in options.snr:
         fresh = stand_in(FRESH_RECORDS, snr_db, FRESH_SEED)
         if model == "minirocket":

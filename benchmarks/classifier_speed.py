@@ -69,7 +69,8 @@ def epochs():
         statistics.median, zip(*[(epoch(ours), epoch(plain)) for _ in range(3)], strict=True)
     )
     print(
-        f"An IPM-PCNN epoch: {fast:.1f} s, and {slow:.1f} s in plain layers; ratio {slow / fast:.1f} (target 2.5)"
+        f"An IPM-PCNN epoch: {fast:.1f} s, and {slow:.1f} s in plain layers; ratio "
+        f"{slow / fast:.1f} (target 2.5)"
     )
 
 

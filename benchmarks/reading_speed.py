@@ -75,10 +75,12 @@ if __name__ == "__main__":
         )
         size = 8 * SAMPLES * CHANNELS
         print(
-            f"An hour's CSV: {ours[0]:.2f} s, {ours[0] / bare[0]:.2f} times pandas.read_csv (target 1.5)"
+            f"An hour's CSV: {ours[0]:.2f} s, {ours[0] / bare[0]:.2f} times "
+            "pandas.read_csv (target 1.5)"
         )
         print(
-            f"Its memory: {ours[1] / size:.1f} times the array's (target 3; pandas {bare[1] / size:.1f})"
+            f"Its memory: {ours[1] / size:.1f} times the array's (target 3; pandas "
+            f"{bare[1] / size:.1f})"
         )
         for storeys in (3, 30):
             made = simulate(storeys, excitation="white_noise", damping=0.02)
@@ -89,5 +91,6 @@ if __name__ == "__main__":
             (folder / "estimate").write_bytes(pickle.dumps((identify(survey), survey)))
             seconds = statistics.median(measure(folder, ESTIMATE, REPORT)[0] for _ in range(3))
             print(
-                f"The report and figures for {storeys} storeys, imports included: {seconds:.2f} s (target 2)"
+                f"The report and figures for {storeys} storeys, imports included: "
+                f"{seconds:.2f} s (target 2)"
             )

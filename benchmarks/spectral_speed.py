@@ -34,7 +34,7 @@ def spectral(simulation):
 
 
 def response(frame, loss, ground, rate):
-    """Of the undamped frame, mode by mode: forced from rest, and the modes' shapes and free swings."""
+    """Of the undamped frame: forced from rest, then the modes' shapes and free swings."""
     squares, shapes = linalg.eigh(frame.damaged(loss).stiffness_matrix, np.diag(frame.mass))
     omega = np.sqrt(squares)
     angles = omega / rate
@@ -71,7 +71,7 @@ def growing_windows(simulation):
 
 
 def bound(seed, snr_db):
-    """The mean relative error of an efficient estimator that knows the load and the zero damping."""
+    """The mean relative error of an efficient estimator that knows the load and damping."""
     clean = case3(seed, snr_db=None)
     weights = 10 ** (snr_db / 20) / np.sqrt(np.mean(clean.record.acceleration**2, axis=0))
     fixed = clean.frame, clean.record, clean.record.samples, weights
@@ -98,7 +98,8 @@ if __name__ == "__main__":
         (times, error), (peer_times, peer_error) = np.transpose(ours), np.transpose(peer)
         limit = np.mean([bound(seed, snr_db) for seed in SEEDS])
         print(
-            f"Case 3, {snr_db} dB: error {error.mean():.3%}, {error.mean() / limit:.2f} times the bound "
+            f"Case 3, {snr_db} dB: error {error.mean():.3%}, {error.mean() / limit:.2f} "
+            "times the bound "
             f"of {limit:.3%} (target 1.2), in {np.median(times):.3f} s (target 0.1). scipy: "
             f"{peer_error.mean():.3%} in {np.median(peer_times):.3f} s; ratio "
             f"{np.median(peer_times) / np.median(times):.1f} (target 5)",
@@ -115,5 +116,6 @@ if __name__ == "__main__":
         peak = tracemalloc.get_traced_memory()[1] / 1e6
         tracemalloc.stop()
         print(
-            f"{minutes} min at 200 Hz, 2% damping: error {error:.3%} in {seconds:.1f} s and {peak:.0f} MB"
+            f"{minutes} min at 200 Hz, 2% damping: error {error:.3%} in {seconds:.1f} s "
+            f"and {peak:.0f} MB"
         )

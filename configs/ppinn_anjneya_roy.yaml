@@ -8,8 +8,6 @@ model:
   init_args:
     damping: learn
     windows: always
-    schedule:
-      last_weight: 3.0 # a plane model fits this light frame only roughly, and more weight bends it
 data:
   class_path: datamodules.AnjneyaRoyDataModule
   init_args:

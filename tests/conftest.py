@@ -51,7 +51,7 @@ def shm(capsys, tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def shared_data():
-    """Measured records and sample files. They are other people's, so they lie beside the project."""
+    """Measured records and sample files. They are other people's, and lie outside."""
     folder = Path(__file__).parents[2] / "shared" / "data"
     if not folder.is_dir():
         pytest.skip("the measured data and sample files are not in ../shared/data")

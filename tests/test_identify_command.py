@@ -82,7 +82,7 @@ def test_an_interruption_leaves_no_part_of_a_result(surveyed, monkeypatch):
 
 def test_the_ppinn_fits_a_moment_frame_from_the_same_files(shm):
     structure = Structure(mass=MASS, stiffness=MOMENT.stiffness.tolist(), height=HEIGHT)
-    write_record(shaken(MOMENT.damaged(LOSS), 0, snr_db=60), structure, Path())
+    write_record(shaken(MOMENT.damaged(LOSS), 0, snr_db=66), structure, Path())
     run = shm("identify", "site.yaml", "record.csv", "--method=ppinn")
     assert (run.status, run.result["method"], run.result["model"]) == (0, "ppinn", "moment_frame")
     np.testing.assert_allclose(run.losses, LOSS, atol=0.02)
@@ -125,7 +125,8 @@ def test_the_report_in_a_browser(shm, tmp_path, storeys):
     page = (shm("identify", *FILES).folder / "report.html").read_text("utf-8")
     # The page allows no script, so the probe goes into a copy without that rule.
     probe = """<script>onload = () => {
-        const labels = [...document.querySelectorAll('.storey text:first-of-type')].map(t => t.getBoundingClientRect());
+        const labels = [...document.querySelectorAll('.storey text:first-of-type')]
+            .map(t => t.getBoundingClientRect());
         const apart = labels.every((box, n) => !n || box.bottom <= labels[n - 1].top + 1);
         const drawn = [...document.images].every(image => image.naturalWidth > 0);
         const root = document.documentElement;

@@ -159,11 +159,12 @@ class Classifier(LightningModule):
 
     @torch.no_grad()
     def judge(self, example: Example) -> Verdict:
-        """One verdict for a record as it was read, from the mean of its windows' log-probabilities."""
+        """One verdict for a record, from the mean of its windows' log-probabilities."""
         task, needed = self.task, max(self.task.window, self.novelty.window)
         if len(example.values) < needed:
             raise InputError(
-                f"{example.name}: {len(example.values)} samples, and this classifier needs {needed}. "
+                f"{example.name}: {len(example.values)} samples, and this classifier "
+                f"needs {needed}. "
                 "Give a longer record."
             )
         level = levelled(example, task.protocol)

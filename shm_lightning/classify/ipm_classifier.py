@@ -32,7 +32,7 @@ class IpmClassifier(OneShotClassifier):
     """IPM-SVM, IPM-DTC or IPM-KNN, with its settings chosen on the validation windows.
 
     Args:
-        estimator: A support vector machine with an RBF kernel, a decision tree, or nearest neighbours.
+        estimator: An RBF support vector machine, a decision tree, or nearest neighbours.
         grid: The values to try for each of scikit-learn's parameters, in place of the usual ones.
         scaling: Of each channel, by the training records: to unit variance, or to 0–1.
     """

@@ -1,6 +1,6 @@
 """A split's scores, by window and by record."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -9,7 +9,7 @@ from torchmetrics.functional import classification
 from shm_lightning.arrays import Array
 from shm_lightning.classify.windows import Windows
 
-_METRICS = {
+_METRICS: dict[str, Callable[..., torch.Tensor]] = {
     "accuracy": classification.multiclass_accuracy,
     "precision": classification.multiclass_precision,
     "recall": classification.multiclass_recall,
@@ -20,7 +20,7 @@ _METRICS = {
 def score_windows(
     windows: Windows, log_probabilities: Array, classes: Sequence[str]
 ) -> dict[str, Any]:
-    """Overall precision, recall and F1 are means over the classes. The confusion's rows are true."""
+    """Overall precision, recall and F1 are means over the classes. Confusion rows are true."""
     pair = torch.from_numpy(log_probabilities.argmax(1)), torch.from_numpy(windows.labels)
     pooled, labels = windows.pooled(log_probabilities)
     by_class = {

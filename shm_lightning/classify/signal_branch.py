@@ -4,7 +4,7 @@ After the global maximum, one position a filter carries all the gradient. So the
 written for those positions alone, and the forward pass runs in blocks that stay in the cache.
 """
 
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -14,9 +14,10 @@ _BLOCK = 8  # windows
 
 
 class SignalBranch(nn.Module):
-    """Convolution, ReLU, max pool, convolution, ReLU, global max: (window, sample) → (window, width).
+    """Convolution, ReLU, max pool, convolution, ReLU, global max.
 
-    A signal too short for the kernels is padded with zeros.
+    It takes (window, sample) and gives (window, width). A signal too short for the kernels is
+    padded with zeros.
     """
 
     def __init__(self, widths: tuple[int, int], kernels: tuple[int, int], pool: int) -> None:
@@ -32,13 +33,13 @@ class SignalBranch(nn.Module):
         patches = patches[:, : patches.shape[1] // self.pool * self.pool].unflatten(
             1, (-1, self.pool)
         )
-        first = torch.cat([self.first.weight[:, 0], self.first.bias[:, None]], dim=1)
+        first = torch.column_stack([self.first.weight[:, 0], cast(Tensor, self.first.bias)])
         peaks = _Peaks.apply(patches.permute(2, 0, 1, 3).contiguous(), first, self.second.weight)
         return (peaks + self.second.bias).relu()
 
 
 class _Peaks(torch.autograd.Function):
-    """The second convolution's maxima. `patches` is (place in the pool, window, position, kernel)."""
+    """The second convolution's maxima. `patches` is (pool, window, position, kernel)."""
 
     @staticmethod
     def forward(ctx: Any, patches: Tensor, first: Tensor, second: Tensor) -> Tensor:

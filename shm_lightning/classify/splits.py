@@ -71,7 +71,8 @@ def split(examples: list[Example], task: Task, test_pattern: str | None, seed: i
     needed = max(task.window, 3 * SHORTEST_WINDOW // 2)
     if len(shortest.values) < needed:
         raise InputError(
-            f"{shortest.name}: {len(shortest.values)} samples, and {needed} are needed. Give longer "
+            f"{shortest.name}: {len(shortest.values)} samples, and {needed} are needed. "
+            "Give longer "
             "records, three or more a class, or a shorter data.window."
         )
     window = task.window or long_window([shortest])
@@ -81,7 +82,8 @@ def split(examples: list[Example], task: Task, test_pattern: str | None, seed: i
         order, count = rng.permutation(len(train)), max(1, round(_HELD_OUT * len(train)))
         note = (
             "The score is not independent: as in the paper, test windows come from the training "
-            "records, so a model can score by knowing the recording. Validation is on training windows."
+            "records, so a model can score by knowing the recording. Validation is on "
+            "training windows."
         )
         chosen = order[count:], order[count : 2 * count], order[:count]
         train, validation, test = (train.subset(np.sort(some)) for some in chosen)
@@ -90,8 +92,10 @@ def split(examples: list[Example], task: Task, test_pattern: str | None, seed: i
         return Splits(task, train, validation, test, "window", (note,))
     if in_blocks:
         note = (
-            f"The score is not independent: {', '.join(in_blocks)} had too few records, so each was "
-            "cut into blocks, and a model can score by knowing the recording. Give three or more a class."
+            f"The score is not independent: {', '.join(in_blocks)} had too few records, "
+            "so each was "
+            "cut into blocks, and a model can score by knowing the recording. Give three "
+            "or more a class."
         )
         return Splits(task, train, validation, test, "block", (note,))
     return Splits(task, train, validation, test, "record", ())

@@ -58,7 +58,7 @@ class Windows:
         return np.stack([self[n] for n in chosen])
 
     def pooled(self, values: Array) -> tuple[Array, Array]:
-        """The mean of (window, ...) over each record that has a window, and those records' labels."""
+        """The mean of (window, ...) over each record with a window, and those records' labels."""
         owners = np.unique(self.owners)
         means = np.array([values[self.owners == owner].mean(0) for owner in owners])
         return means, np.array([self.examples[owner].label for owner in owners])

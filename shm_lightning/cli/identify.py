@@ -28,7 +28,9 @@ def run(command: str, arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog=f"shm {command}",
         description="Find each storey's loss of stiffness, and write a report.",
-        epilog="A record is a file, FILE#SHEET or FILE#VARIABLE, or a folder with one file a channel.",
+        epilog=(
+            "A record is a file, FILE#SHEET or FILE#VARIABLE, or a folder with one file a channel."
+        ),
     )
     parser.add_argument(
         "site", metavar="SITE", help="the site file; `shm inspect --site` starts one"

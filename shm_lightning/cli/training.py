@@ -29,7 +29,7 @@ _TRAINER_DEFAULTS = {
     "accelerator": "cpu",
     "devices": 1,
     "max_epochs": EPOCHS,
-    # The P-PINN's epoch is one step, so logging and validating at each would cost more than it tells.
+    # The P-PINN's epoch is one step, so logging and validating at each would cost too much.
     "log_every_n_steps": 2,
     "check_val_every_n_epoch": 100,
     "num_sanity_val_steps": 0,

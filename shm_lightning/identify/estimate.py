@@ -67,7 +67,7 @@ class Estimate:
 
     @property
     def loss(self) -> Array:
-        """The fraction of stiffness that each storey's columns have lost, (storey,), lowest first."""
+        """The fraction of stiffness that each storey's columns have lost, (storey,)."""
         return 1 - self.after.stiffness / self.before.stiffness
 
     @property

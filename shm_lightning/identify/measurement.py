@@ -57,7 +57,8 @@ class Measurement:
         """The survey's first record, baselines first, and the frame to measure its losses from.
 
         The spectral search picks the model for `auto`, and supplies what a site file leaves out:
-        the beams' common ratio, or with a baseline the healthy frame. The P-PINN still starts from random indices.
+        the beams' common ratio, or with a baseline the healthy frame. The P-PINN still starts
+        from random indices.
         """
         record, model, nominal = survey.all_records[0], survey.structure.model, survey.nominal
         if record.ground is None and survey.excitation in ("ground", "ambient"):

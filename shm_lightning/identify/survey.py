@@ -54,7 +54,8 @@ class Survey:
             ):
                 raise InputError(
                     f"{self.source}: band does not suit {record.source}. Keep it below "
-                    f"{record.rate / 2:g} Hz, and {_FEWEST_LINES / record.duration:.3g} Hz wide or more."
+                    f"{record.rate / 2:g} Hz, and {_FEWEST_LINES / record.duration:.3g} "
+                    "Hz wide or more."
                 )
         # The same samples twice would count as twice the evidence.
         for group in (self.records, self.baselines):

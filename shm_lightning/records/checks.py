@@ -11,7 +11,7 @@ _LONG_REST = 0.05  # of the record
 
 
 def channel_faults(columns: Sequence[Column], may_rest: Collection[Column] = ()) -> tuple[str, ...]:
-    """Name the channels that are dead, clipped or copies. A load `may_rest` while the frame moves."""
+    """Name the dead, clipped or copied channels. A load `may_rest` while the frame moves."""
     channels = {column: column.numbers() for column in columns}
     faults, seen = [], dict[bytes, Column]()
     for column, values in channels.items():

@@ -12,7 +12,8 @@ from shm_lightning.records import units
 from shm_lightning.records.table import Column, Table
 
 _TIME_NAME = re.compile(
-    r"t|secs?|seconds([ _]elapsed)?|(elapsed|date|relative)?[ _/]?time[ _]?(stamp)?|zeit|temps|tiempo"
+    r"t|secs?|seconds([ _]elapsed)?|"
+    r"(elapsed|date|relative)?[ _/]?time[ _]?(stamp)?|zeit|temps|tiempo"
 )
 _COUNTER_NAME = re.compile(r"#|n|no\.?|index|row|samples?([ _]?(no\.?|number))?|unnamed: 0")
 RATE_TOLERANCE = 0.002  # a rate off by x shifts every loss by 2x
@@ -112,7 +113,8 @@ def required_rate(table: Table, clock: Clock, setting: str) -> float:
 
 def _contradiction(table: Table, source: str, rate: float, other: str) -> InputError:
     return InputError(
-        f"{table.path}: {source} gives {rate:.6g} Hz, but {other}. Correct one, or leave the setting out."
+        f"{table.path}: {source} gives {rate:.6g} Hz, but {other}. Correct one, or leave "
+        "the setting out."
     )
 
 

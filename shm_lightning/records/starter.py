@@ -27,12 +27,14 @@ def starter_site(file: Inspection, stated_rate: float | None) -> str:
         if c not in forces
     )
     lines = [
-        "# Fill in each ?, and check the floors: they are guessed from the columns' names and order.",
+        "# Fill in each ?, and check the floors: they are guessed from the columns' "
+        "names and order.",
         "structure:",
         f"  mass: {['?'] * max(floors, default=1)} # kg a floor, lowest first",
         "  # stiffness: [] # N/m a storey, undamaged; needed where there is no --baseline",
         "  # height: [] # m a storey; equal if left out",
-        f"excitation: {'force' if forces else 'ground' if ground else repr('?')} # ground, force, free or ambient",
+        f"excitation: {'force' if forces else 'ground' if ground else repr('?')} # "
+        "ground, force, free or ambient",
         "sensors:",
         *[f"  rate: {stated_rate or '?'!r} # Hz"] * (file.rate is None or stated_rate is not None),
         *[f"  unit: '?' # {units.ACCELERATION_EXAMPLES}"] * (not known_unit),

@@ -134,10 +134,12 @@ def check_width(path: Path, columns: int) -> None:
 def choose_part(
     path: Path, kind: str, names: Sequence[str], likely: Sequence[str], part: str | None
 ) -> str:
-    """Which of a file's sheets, variables or groups is the record: the named one, or the only `likely` one."""
-    matches = likely if part is None else [name for name in names if plain(name) == plain(part)]
-    if part in names or len(matches) == 1:
-        return part if part in names else matches[0]
+    """Which sheet, variable or group is the record: the named one, or the only `likely` one."""
+    matches = likely
+    if part is not None:
+        matches = [part] if part in names else [n for n in names if plain(n) == plain(part)]
+    if len(matches) == 1:
+        return matches[0]
     if part is not None:
         problem = f"no {kind} {part!r}"
     else:

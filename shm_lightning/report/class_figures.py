@@ -45,7 +45,10 @@ def tsne_figure(features: Array, labels: Array, classes: Sequence[str], title: s
     )
     figure = Figure(figsize=(6.5, 5), layout="constrained")
     axes = figure.subplots()
-    groups = [axes.scatter(*points[labels == n].T, s=12) for n in range(len(classes))]
+    groups = [
+        axes.scatter(points[labels == n, 0], points[labels == n, 1], s=12)
+        for n in range(len(classes))
+    ]
     legend = figure.legend(
         groups, [f" {name}" for name in classes], loc="outside right center", frameon=False
     )

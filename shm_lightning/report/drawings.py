@@ -49,7 +49,7 @@ def frame_drawing(estimate: Estimate) -> dict[str, Any]:
 
 
 def mode_shapes(estimate: Estimate) -> list[list[str]]:
-    """For each of the lowest modes, the points of its shape before and after, in a 100 × 160 box."""
+    """The points of the lowest modes' shapes, before and after, in a 100 × 160 box."""
     before, after = (
         frame.modes()[1].T[:_MOST_MODES] for frame in (estimate.before, estimate.after)
     )

@@ -19,7 +19,7 @@ _TSNE_POINTS = 600
 
 
 class ScoreWriter(Callback):
-    """Ends a validation or a test with its scores: in `folder`, in TensorBoard and as `self.result`."""
+    """Puts a validation's or a test's scores in `folder`, TensorBoard and `self.result`."""
 
     result: dict[str, Any]
 
@@ -49,7 +49,7 @@ class ScoreWriter(Callback):
         self._write(trainer, pl_module, "test")
 
     def _write(self, trainer: Any, model: Any, stage: str) -> None:
-        splits, task, (windows, _) = trainer.datamodule.splits, model.task, model.outcome
+        splits, task, (windows, chances) = trainer.datamodule.splits, model.task, model.outcome
         reasons = [fault for example in splits.examples for fault in example.faults]
         notes = [
             *splits.notes,
@@ -59,7 +59,7 @@ class ScoreWriter(Callback):
             "split": splits.kind,
             "scored_on": stage,
             "independent": splits.kind == "record" and stage == "test",
-            **score_windows(*model.outcome, task.classes),
+            **score_windows(windows, chances, task.classes),
             "chosen": getattr(model, "chosen", {}),
             "examples": {
                 name: [example.name for example in getattr(splits, name).examples]

@@ -36,11 +36,13 @@ def headline(estimate: Estimate) -> list[str]:
         for n in sorted(numbers, key=lambda n: -findings[n - 1].loss)[:3]:
             found = findings[n - 1]
             lines.append(
-                f"The {name} {n} have lost {found.loss:.1%} of their stiffness ({_interval(found)})."
+                f"The {name} {n} have lost {found.loss:.1%} of their stiffness "
+                f"({_interval(found)})."
             )
     if unknown:
         lines.append(
-            f"A loss of {LARGEST_UNCHANGED:.0%} or more cannot be ruled out in {_listed('storey', unknown)}."
+            f"A loss of {LARGEST_UNCHANGED:.0%} or more cannot be ruled out in "
+            f"{_listed('storey', unknown)}."
         )
     if unknown_beams := _having(beams, "undetermined"):
         lines.append(f"The beams of {_listed('floor', unknown_beams)} could not be judged.")

@@ -29,7 +29,7 @@ class MomentFrame(Frame):
 
     @classmethod
     def of(cls, frame: Frame, height: Array, beam_ratio: ArrayLike) -> Self:
-        """`frame`'s columns with beams of b = ratio × k h². A ratio of 1 halves a mid storey's k."""
+        """`frame`'s columns with beams of b = ratio × k h². A ratio of 1 halves a storey's k."""
         beams = np.asarray(beam_ratio) * frame.stiffness * height**2
         return cls(frame.mass, frame.stiffness, height, beams)
 

@@ -140,7 +140,7 @@ def simulate(
     return Simulation(frame, record, loss)
 
 
-def add_noise(values: Array, snr_db: float | None, rng: np.random.Generator) -> Array:
+def add_noise(values: Array, snr_db: float | Array | None, rng: np.random.Generator) -> Array:
     """Add white Gaussian noise `snr_db` below each channel's RMS; time is the first axis."""
     if snr_db is None:
         return values

@@ -45,7 +45,7 @@ class SpaceFrame:
 
     @property
     def mass(self) -> Array:
-        """As an engineer would lump it: a floor with half the columns on each side. (floor,), kg."""
+        """Lumped: a floor with half the columns on each side. (floor,), kg."""
         columns = _DENSITY * (self.columns**2).sum(1) * self.height
         beams = _DENSITY * self.beams**2 @ np.tile(self.bay, 2)
         return self.floor_mass + beams + (columns + np.append(columns[1:], 0)) / 2
@@ -88,7 +88,7 @@ class SpaceFrame:
         size = 6 * (len(joints) + inner * len(members))
         matrices = np.zeros((2, size, size))
         for n, (start, end, side) in enumerate(members):
-            element = _element((joints[end] - joints[start]) / _ELEMENTS, side, self.modulus)
+            element = _element((joints[end] - joints[start]) / _ELEMENTS, float(side), self.modulus)
             for ends in pairwise([start, *(len(joints) + inner * n + np.arange(inner)), end]):
                 at = (6 * np.array(ends)[:, None] + np.arange(6)).ravel()
                 matrices[:, at[:, None], at] += element

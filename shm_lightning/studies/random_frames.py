@@ -136,7 +136,7 @@ class _Shaking:
         periods = rng.uniform(100, 300) if steady else rng.uniform(25, 60)
         self.samples = round(periods * self.rate / lowest_hz)
         self.snr_db, self.input_snr_db = rng.uniform(20, 40), rng.uniform(15, 40)
-        self.pushed = int(rng.choice([len(mass) - 1, rng.integers(len(mass))]))
+        self.pushed = int(rng.choice([len(mass) - 1, int(rng.integers(len(mass)))]))
         self.damping = rng.uniform(0.005, 0.04, 24 * len(mass))
         self.exposure = mass * rng.uniform(0.5, 1.5, len(mass))
 
@@ -171,7 +171,7 @@ class _Shaking:
     def _respond(
         self, frame: Frame | SpaceFrame, ground: Array, force: Array, release: Array
     ) -> Array:
-        """Absolute accelerations, (time, floor). `release` is the static force let go at the start."""
+        """Absolute accelerations, (time, floor). `release` is a static force let go at first."""
         if isinstance(frame, SpaceFrame):
             omega, joints, share = frame.modes(0.4 * self.rate)
             shapes = joints[:, :, 0].mean(1)

@@ -24,6 +24,7 @@ from shm_lightning.structures.frame import damping_ratios
 
 _CURVATURE_EVERY = 5  # epochs; it changes slowly, and costs one solve an unknown
 _CURVATURE_RIDGE = 1e-6
+_FIRST_BEAM_RIDGE = 300.0  # times that, until the weight rises
 _STIFFER_NOTE = -0.1
 
 
@@ -133,7 +134,9 @@ class PPINN(LightningModule):
 
     @property
     def physics_weight(self) -> float:
-        return self.schedule.physics_weight(int(self.epochs_done), self.points.windowed)
+        return self.schedule.physics_weight(
+            int(self.epochs_done), self.points.windowed, self.equation.has_beams
+        )
 
     def forward(self, update_curvature: bool = False) -> tuple[Tensor, LossTerms]:
         """The scaled motion, (floor, 3, time, window), and the loss terms."""
@@ -175,10 +178,11 @@ class PPINN(LightningModule):
             return
         # Some mixes of the indices weigh thousands of times more than others. Adam rescales only
         # one index at a time, so it is given Newton's direction to follow.
-        ridge = (
-            _CURVATURE_RIDGE * self.curvature.diagonal().mean() * torch.ones_like(unknowns).diag()
-        )
-        unknowns.grad.copy_(torch.linalg.solve(self.curvature + ridge, unknowns.grad))
+        ridge = _CURVATURE_RIDGE * self.curvature.diagonal().mean()
+        if self.equation.has_beams:  # the roof's beams show only once the weight is high
+            ridge = ridge * self.schedule.first_weight / self.physics_weight * _FIRST_BEAM_RIDGE
+        ridged = self.curvature + ridge * torch.ones_like(unknowns).diag()
+        unknowns.grad.copy_(torch.linalg.solve(ridged, unknowns.grad))
         if self.equation.has_beams:
             # Beams trade against columns along a valley so narrow that Adam's rescaling leaves it.
             step, unknowns.grad = unknowns.grad * self.points.points * self.points.windows / 2, None

@@ -24,6 +24,7 @@ class Schedule:
         first_weight: Of the physics term. A small one makes the basin of the answer wide.
         last_weight: A large one rejects noise.
         last_weight_whole: For a record fitted whole, which the networks follow less exactly.
+        last_weight_beams: The most for a moment frame, whose beams take up the networks' error.
         anneal_from: The epoch at which the weight starts to rise, geometrically.
         anneal_until: The epoch at which it arrives. A fit stopped sooner is unreliable.
     """
@@ -40,6 +41,7 @@ class Schedule:
     first_weight: float = 0.03
     last_weight: float = 1e5
     last_weight_whole: float = 1.0
+    last_weight_beams: float = 100.0
     anneal_from: int = 15
     anneal_until: int = 130
 
@@ -61,7 +63,8 @@ class Schedule:
         moving = epoch - self.hold_epochs
         return self.index_decay ** (moving // self.decay_every) if moving >= 0 else 0.0
 
-    def physics_weight(self, epoch: int, windowed: bool) -> float:
+    def physics_weight(self, epoch: int, windowed: bool, beams: bool) -> float:
         last = self.last_weight if windowed else self.last_weight_whole
+        last = min(last, self.last_weight_beams) if beams else last
         progress = (epoch - self.anneal_from) / max(1, self.anneal_until - self.anneal_from)
         return self.first_weight * (last / self.first_weight) ** min(1, max(0, progress))

@@ -23,7 +23,10 @@ def likely_cause(record: Record, mass: Array, load_is_suspect: bool) -> str:
     off = np.abs(np.log(np.abs(gain) + 1e-300))
     order = np.argsort(np.abs(shape))
     if len(order) > 2 and (np.diff(order) < 0).all():
-        return "Likely cause: the floors are swapped, top for bottom. In sensors.floors, 1 is the lowest."
+        return (
+            "Likely cause: the floors are swapped, top for bottom. In sensors.floors, 1 is "
+            "the lowest."
+        )
     if off.max() > np.log(_WRONG_GAIN):
         return (
             f"Likely cause: a wrong unit or gain on floor {floors[off.argmax()]}, which reads "
@@ -40,7 +43,10 @@ def likely_cause(record: Record, mass: Array, load_is_suspect: bool) -> str:
             "Check sensors.floors; floor 1 is the lowest."
         )
     if load_is_suspect:
-        return "Likely cause: the load's channel has a wrong sign, unit or floor, or sensors.relative is wrong."
+        return (
+            "Likely cause: the load's channel has a wrong sign, unit or floor, or "
+            "sensors.relative is wrong."
+        )
     return (
         "Check the excitation, the masses, the heights, the model and the sensors' gains; or the "
         "frame may twist or yield too much for a linear model in one direction."

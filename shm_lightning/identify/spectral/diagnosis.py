@@ -5,6 +5,7 @@ how the floors move together near each mode.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from shm_lightning.arrays import Array
 from shm_lightning.identify.estimate import Spectra
 from shm_lightning.identify.spectral.causes import likely_cause
 from shm_lightning.identify.spectral.fit import Fit
+from shm_lightning.identify.spectral.likelihood import Likelihood
+from shm_lightning.identify.spectral.lines import Segment
 
 _SHAPE_MISFIT = 0.25  # sine of the angle between the measured and fitted spectral matrices
 _CHANCE = 5.0  # times the squared misfit that sampling alone gives on average
@@ -38,29 +41,15 @@ class Diagnosis:
 
 def diagnose(fit: Fit) -> Diagnosis:
     lines, modes_hz = fit.lines, fit.frame.frequencies_hz
-    sensors, starts = len(lines.record.floors), fit.lines.split(modes_hz)[1]
+    nearest, starts = lines.split(modes_hz)
     powers = np.mean([np.abs(segment.response) ** 2 for segment in lines.segments], axis=0)
     size = np.sqrt(powers.mean(0)) + 1e-12  # every sensor counts alike, whatever its gain
 
-    def by_mode(values: Array) -> Array:
-        return np.add.reduceat(values, starts)
-
-    measured, fitted, chance, noise = 0.0, 0.0, 0.0, 0.0
-    model_power, left, undriven, driven, trusted = 0.0, 0.0, 0.0, 0.0, 0.0
-    for segment, likelihood in zip(lines.segments, fit.likelihoods(), strict=True):
-        response, mean = segment.response / size, likelihood.mean / size
-        covariance = likelihood.covariance / np.outer(size, size)
-        expected = covariance + _outer(mean)
-        measured = measured + by_mode(_outer(response))
-        fitted = fitted + by_mode(expected)
-        chance = chance + by_mode(_scatter(mean, covariance, expected, starts))
-        sensor_noise = likelihood.variance[:, :sensors] / size**2
-        noise = noise + by_mode(sensor_noise.sum(1))
-        model_power = model_power + np.einsum("lii->li", expected).real * size**2
-        left += np.sum(np.abs(likelihood.likely[:, :sensors]) ** 2)
-        undriven += np.sum(np.abs(response - mean) ** 2) - sensor_noise.sum()
-        weight = np.sum(np.abs(response) ** 2, axis=1)
-        driven, trusted = driven + weight.sum(), trusted + weight @ likelihood.share
+    parts = (
+        _sums(*pair, size, starts) for pair in zip(lines.segments, fit.likelihoods(), strict=True)
+    )
+    total = _Sums(*(np.sum(values, axis=0) for values in zip(*parts, strict=True)))
+    measured, fitted, chance, noise, model_power, left, undriven, driven, trusted = total
 
     whole = _inner(measured, measured)
     across = whole - _inner(measured, fitted) ** 2 / _inner(fitted, fitted)
@@ -68,7 +57,7 @@ def diagnose(fit: Fit) -> Diagnosis:
     worst = int(shape.argmax())
     signal = (1 - noise / np.einsum("bii->b", fitted).real).max()
     checks = {
-        f"near {modes_hz[lines.split(modes_hz)[0][worst]]:.3g} Hz the floors move together in "
+        f"near {modes_hz[nearest[worst]]:.3g} Hz the floors move together in "
         f"another way than the frame's, by {shape[worst]:.0%}": shape[worst] / _SHAPE_MISFIT,
         "no mode stands out of the noise": max(
             _LEAST_SIGNAL / max(signal, 0.1), abs(fit.damping[0]) / _MOST_DAMPING
@@ -90,6 +79,51 @@ def diagnose(fit: Fit) -> Diagnosis:
     )
     misfit = float(np.sqrt(left / powers.sum() / count))
     return Diagnosis(float(max(checks.values())), tuple(problems), misfit, spectra)
+
+
+class _Sums(NamedTuple):
+    """Over a segment's lines; the first four by nearest mode.
+
+    Attributes:
+        measured: Y Yᴴ.
+        fitted: Its expected value.
+        chance: The variance of its direction.
+        noise: The sensors' noise power.
+        model_power: The expected power, (line, sensor).
+        left: The power taken for sensor noise.
+        undriven: The power that neither that nor the measured load explains.
+        driven: All the power.
+        trusted: The same, weighted by each input's trusted share.
+    """
+
+    measured: Array
+    fitted: Array
+    chance: Array
+    noise: Array
+    model_power: Array
+    left: Array
+    undriven: Array
+    driven: Array
+    trusted: Array
+
+
+def _sums(segment: Segment, likelihood: Likelihood, size: Array, starts: Array) -> _Sums:
+    response, mean = segment.response / size, likelihood.mean / size
+    covariance = likelihood.covariance / np.outer(size, size)
+    expected = covariance + _outer(mean)
+    noise = likelihood.variance[:, : len(size)] / size**2
+    weight = np.sum(np.abs(response) ** 2, axis=1)
+    return _Sums(
+        measured=np.add.reduceat(_outer(response), starts),
+        fitted=np.add.reduceat(expected, starts),
+        chance=np.add.reduceat(_scatter(mean, covariance, expected, starts), starts),
+        noise=np.add.reduceat(noise.sum(1), starts),
+        model_power=np.einsum("lii->li", expected).real * size**2,
+        left=np.sum(np.abs(likelihood.likely[:, : len(size)]) ** 2),
+        undriven=np.sum(np.abs(response - mean) ** 2) - noise.sum(),
+        driven=weight.sum(),
+        trusted=weight @ likelihood.share,
+    )
 
 
 def _outer(vectors: Array) -> Array:

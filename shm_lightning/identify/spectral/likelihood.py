@@ -1,7 +1,7 @@
 """The Whittle likelihood of a segment's lines, with its slopes in closed form.
 
-At each line the sensors read Y = H U + Φₛ τ + noise, where H = Φₛ diag(t) Φᵀ patterns + direct takes
-the sources U to the sensors and τ holds the modes' free decays. With the sources' mean u and
+At each line the sensors read Y = H U + Φₛ τ + noise, where H = Φₛ diag(t) Φᵀ patterns + direct
+takes the sources U to the sensors and τ holds the modes' free decays. With the sources' mean u and
 variance v, and the sensors' noise r,
 
     e = Y − H u − Φₛ τ,    S = diag(r) + H diag(v) Hᴴ,    cost = Σ eᴴ S⁻¹ e + log det S.
@@ -92,7 +92,7 @@ class Likelihood:
         return drive
 
     def gradient(self) -> Array:
-        """By the modes' parameters, the damping unknowns and the noise's values: (unknown, line)."""
+        """By the modes' parameters, the damping and the noise's values: (unknown, line)."""
         modes, sensors, (transfer, *transfer_slopes) = self.modes, self.sensors, self.transfer
         count, floors = modes.omega_slopes.shape
         load, felt = self.drive @ self.loads.T, _apply(self.seen.mT, self.residual.conj())

@@ -35,7 +35,10 @@ def doubts(survey: Survey, fits: Sequence[Fit], change: Array) -> list[str]:
             + (
                 "in the baseline. Check that both are of the same frame, at the same rate."
                 if survey.baselines
-                else "the site file says. Check the rate, and that mass is in kg and stiffness in N/m."
+                else (
+                    "the site file says. Check the rate, and that mass is in kg and "
+                    "stiffness in N/m."
+                )
             )
         )
     floor, heavier = _heaviest_change(survey, fits[0])
@@ -72,7 +75,8 @@ def notes(survey: Survey, fit: Fit, widening: float, shift: float | None) -> lis
         )
     if widening > _NOTED_WIDENING:
         found.append(
-            f"The model does not fit exactly, so the standard errors are widened {widening:.1f} times."
+            "The model does not fit exactly, so the standard errors are widened "
+            f"{widening:.1f} times."
         )
     return found
 

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -101,7 +101,7 @@ class Search:
         flexibility = 1 + covariance[0] @ tied.T @ gradient
         return bool(flexibility > _SIGNIFICANT * math.sqrt(abs(covariance[0, 0])))
 
-    def _starts(self, frames: list[Frame] | list[MomentFrame], known: bool) -> Iterator[Found]:
+    def _starts(self, frames: Sequence[Frame], known: bool) -> Iterator[Found]:
         if known and self._in_view(frames[0]):
             yield self._finish(frames[0], frames[0])
         for first_hz in first_mode_candidates(self.record, self.survey.mass, _CANDIDATES):

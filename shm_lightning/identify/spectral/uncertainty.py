@@ -80,8 +80,8 @@ def _disagreement(
 def stiffening(change: Array, variance: Array, storeys: int) -> float:
     """By what factor the standard errors must grow for the beams not to have stiffened.
 
-    Beams do not stiffen. Where two floors' seem to, beside the other members, they have taken up an error
-    of the model, and the columns' errors are as far understated as theirs. One floor's alone
+    Beams do not stiffen. Where two floors' seem to, beside the other members, they have taken up an
+    error of the model, and the columns' errors are as far understated as theirs. One floor's alone
     is too often chance, or a cut that weakens only one end of a column.
 
     Args:

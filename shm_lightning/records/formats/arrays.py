@@ -49,7 +49,7 @@ def _flat(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
 
 
 def _table(path: Path, variables: dict[str, Any], part: str | None) -> Table:
-    """The record is one matrix, or vectors of one length. Its time, rate and unit may lie beside it."""
+    """The record is one matrix, or vectors of one length. Time, rate and unit may lie beside."""
     arrays = {
         name: np.squeeze(v)
         for name, v in variables.items()

@@ -28,7 +28,7 @@ _LONGEST_LINE = 100_000
 _BLOCK = 2**19  # characters parsed at a time: few enough for the cache
 
 
-def read(path: Path, part: None | str = None) -> Table:
+def read(path: Path, part: str | None) -> Table:
     """Read a table of one sample a line. The layout is taken from the file's first lines."""
     with open_text(path) as file:
         head = list(islice(iter(lambda: file.readline(_LONGEST_LINE), ""), HEAD_ROWS))
@@ -62,7 +62,8 @@ class _Dialect:
     def of(cls, path: Path, head: list[str]) -> "_Dialect":
         if any(len(line) == _LONGEST_LINE for line in head):
             raise InputError(
-                f"{path}: a line is past the limit of {_LONGEST_LINE:,} characters. Save one sample a line."
+                f"{path}: a line is past the limit of {_LONGEST_LINE:,} characters. Save "
+                "one sample a line."
             )
         body = [line for line in head if re.search(r"\d", line) and not is_comment(line)][-20:]
         separator = max(_SEPARATORS, key=lambda candidate: _fit(body, candidate))
@@ -141,7 +142,7 @@ def _split(line: str, separator: str) -> list[str]:
 
 
 def _spaced_row(line: str, width: int) -> list[str]:
-    """Between spaces, `A1 (g)` is one heading, `# t` is `#t`, and a line of more words is a title."""
+    """Between spaces, `A1 (g)` and `# t` are one heading each, and a longer line is a title."""
     row = _split(re.sub(r"^\s*([#%])\s+", r"\1", line), " ")
     if len(row) > width:
         row = _split(re.sub(r"\s+(?=[(\[])", "", " ".join(row)), " ")

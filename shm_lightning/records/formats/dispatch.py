@@ -105,6 +105,7 @@ def _read_folder(folder: Path) -> Table:
     ]
     if starts and (lag := max(starts)[0] - min(starts)[0]) > 0.1 / starts[0][1]:
         raise InputError(
-            f"{max(starts)[2]} starts {lag:.6g} s after {min(starts)[2]}. Cut them to the same stretch."
+            f"{max(starts)[2]} starts {lag:.6g} s after {min(starts)[2]}. Cut them to the "
+            "same stretch."
         )
     return Table.of_channels(folder, columns, steps)

@@ -66,7 +66,7 @@ def read_lvm(path: Path, part: str | None) -> Table:
     data = np.vstack([file[n]["data"] for n in range(file["Segments"])])
     names = first["Channel names"]
     channels = [n for n, name in enumerate(names) if name != "X_Value"][:count]
-    # With an X column for each channel, the header's rows leave a cell empty over each but the first.
+    # With an X column for each channel, the header's cells alternate with empty ones.
     stride = 2 if file.get("X_Columns") == "Multi" else 1
     units = first.get("Y_Unit_Label", [None] * stride * count)[::stride]
     used = [k for k in range(count) if first["Samples"][stride * k]]

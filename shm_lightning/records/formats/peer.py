@@ -23,7 +23,8 @@ def read(path: Path, part: str | None) -> Table:
     ]
     if not found:
         raise InputError(
-            f"{path}: not what its extension says; a PEER header gives NPTS and DT. Give it its own extension."
+            f"{path}: not what its extension says; a PEER header gives NPTS and DT. Give "
+            "it its own extension."
         )
     last, (count, step) = found[0][0], found[0][1].groups()
     # Fixed-width fields run together where a value is negative.
