@@ -19,7 +19,6 @@ from shm_lightning.cli.jobs import Classification, Identification
 from shm_lightning.cli.progress import EpochProgress
 from shm_lightning.errors import InputError, root_cause
 from shm_lightning.identify.ppinn import PPINN
-from shm_lightning.identify.ppinn.schedule import EPOCHS
 from shm_lightning.quiet import quiet_lightning
 from shm_lightning.report.callbacks import LastCheckpoint
 from shm_lightning.report.folders import new_run_folder
@@ -28,7 +27,7 @@ _FOLDER = "SHM_LIGHTNING_RUN_FOLDER"
 _TRAINER_DEFAULTS = {
     "accelerator": "cpu",
     "devices": 1,
-    "max_epochs": EPOCHS,
+    "max_epochs": 260,
     # The P-PINN's epoch is one step, so logging and validating at each would cost too much.
     "log_every_n_steps": 2,
     "check_val_every_n_epoch": 100,

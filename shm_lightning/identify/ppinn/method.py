@@ -10,11 +10,11 @@ from lightning.pytorch import Trainer, seed_everything
 from shm_lightning.identify.estimate import Estimate
 from shm_lightning.identify.measurement import Measurement
 from shm_lightning.identify.ppinn.module import PPINN, one_batch
-from shm_lightning.identify.ppinn.schedule import EPOCHS
 from shm_lightning.identify.survey import Survey
 from shm_lightning.quiet import quiet_lightning
 from shm_lightning.structures.frame import Frame
 
+_EPOCHS = 160  # a fit in windows has settled by then
 _log = logging.getLogger(__name__)
 
 
@@ -50,7 +50,7 @@ def _fit(measurement: Measurement) -> Estimate:
     model.prepare(measurement)
     extras = ("logger", "enable_checkpointing", "enable_progress_bar", "enable_model_summary")
     options: dict[str, Any] = dict.fromkeys(extras, False)
-    Trainer(accelerator="cpu", max_epochs=EPOCHS, **options).fit(model, one_batch())
+    Trainer(accelerator="cpu", max_epochs=_EPOCHS, **options).fit(model, one_batch())
     return model.estimate()
 
 

@@ -183,11 +183,12 @@ class PPINN(LightningModule):
             ridge = ridge * self.schedule.first_weight / self.physics_weight * _FIRST_BEAM_RIDGE
         ridged = self.curvature + ridge * torch.ones_like(unknowns).diag()
         unknowns.grad.copy_(torch.linalg.solve(ridged, unknowns.grad))
-        if self.equation.has_beams:
-            # Beams trade against columns along a valley so narrow that Adam's rescaling leaves it.
+        if self.points.windowed or self.equation.has_beams:
+            # A high weight, or beams that trade against columns, make a valley so narrow that even
+            # Adam's rescaling leaves it. So half of Newton's step is taken, up to the same rate.
             step, unknowns.grad = unknowns.grad * self.points.points * self.points.windows / 2, None
-            if int(self.epochs_done) >= self.schedule.hold_epochs:
-                unknowns.data -= step * (self.schedule.index_rate / step.abs().max()).clamp(max=0.5)
+            rate = optimizer.param_groups[-1]["lr"]
+            unknowns.data -= step * (rate / (step.abs().max() + 1e-300)).clamp(max=0.5)
 
     def validation_step(self, batch: Tensor, batch_idx: int) -> None:
         self.log_dict(self._metrics("val", self()[1]), batch_size=1)

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 from shm_lightning.errors import InputError
 
-EPOCHS = 260  # that the default schedule is made for
-
 
 @dataclass(frozen=True)
 class Schedule:
