@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from shm_lightning.identify.estimate import Estimate
 from shm_lightning.identify.verdicts import LARGEST_UNCHANGED, Finding
 
+_SPELLED_OUT = 4  # losses; more are left to the table
+
 
 def headline(estimate: Estimate) -> list[str]:
     """The verdict: one sentence, and then what qualifies it."""
@@ -33,7 +35,7 @@ def headline(estimate: Estimate) -> list[str]:
         ("columns of storey", storeys, damaged),
         ("beams of floor", beams, damaged_beams),
     ):
-        for n in sorted(numbers, key=lambda n: -findings[n - 1].loss)[:3]:
+        for n in numbers if len(numbers) <= _SPELLED_OUT else []:
             found = findings[n - 1]
             lines.append(
                 f"The {name} {n} have lost {found.loss:.1%} of their stiffness "

@@ -78,10 +78,10 @@ def _disagreement(
 
 
 def stiffening(change: Array, variance: Array, storeys: int) -> float:
-    """By what factor the standard errors must grow for the beams not to have stiffened.
+    """By what factor to widen the standard errors, for beams that seem to have stiffened.
 
     Beams do not stiffen. Where two floors' seem to, beside the other members, they have taken up an
-    error of the model, and the columns' errors are as far understated as theirs. One floor's alone
+    error of the model, and the columns' errors are understated as theirs are. One floor's alone
     is too often chance, or a cut that weakens only one end of a column.
 
     Args:
@@ -90,4 +90,4 @@ def stiffening(change: Array, variance: Array, storeys: int) -> float:
         storeys: How many of them are columns.
     """
     scores = ((change - np.median(change)) / np.sqrt(variance))[storeys:]
-    return float(np.max(np.sort(scores)[:-1] / _BY_CHANCE, initial=1))
+    return float(np.max(np.sort(scores)[:-1] - _BY_CHANCE, initial=1))
