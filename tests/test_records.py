@@ -73,7 +73,9 @@ def test_any_text_gives_numbers_or_a_message(tmp_path_factory, text):
     assert outcome
 
 
-@pytest.mark.parametrize("header", [[], ["0,1,2,3"]])
+@pytest.mark.parametrize(
+    "header", [[], ["0,1,2,3"], ["t,101,102,103"], ["Gain,2.5,2.5,2.5", LINES[0], "-,-,-,-"]]
+)
 def test_columns_by_number_are_averaged_and_made_absolute(tmp_path, header):
     site = SITE.replace("{1: A1, 2: A2}", "{2: [3, 4]}").replace("base", "2\n  relative: true")
     record = read(tmp_path, header + LINES[1:], site)
@@ -102,6 +104,7 @@ def test_rounded_stamps_and_dates_give_the_rate(tmp_path, stamp, rate):
         (with_line(9, None), "line 9, 'time': a gap of 0.02 s"),
         (with_line(9, "0.05,1,1,1"), "line 9, 'time': time stands still or runs backwards"),
         (with_line(2, "0,1,over,1"), "line 2, 'A1': 'over'"),
+        (with_line(2, "n/a,1.5,1,1"), "line 2, 'time': a gap"),
         (with_line(2, "0,1,1"), "line 2: 3 values"),
         (with_line(9, "#N/A,1,1,1"), "line 9, 'time'"),
         (with_line(1, "time,base,A1 (furlong/s2),A2"), "an unknown unit"),

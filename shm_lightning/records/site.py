@@ -118,7 +118,9 @@ class Site(_Section):
 
 def read_site(path: Path) -> Site:
     try:
-        return checked_site(YAML(typ="safe").load(read_text(path)), str(path))
+        return checked_site(
+            YAML(typ="safe").load(read_text(path).replace("\N{NO-BREAK SPACE}", " ")), str(path)
+        )
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = f", line {mark.line + 1}" if mark else ""

@@ -66,7 +66,7 @@ def find_layout(rows: list[list[str]]) -> Layout | None:
         for n in range(max(map(len, body), default=0))
         if 2 * sum(n < len(row) and bool(NUMBER.fullmatch(row[n])) for row in body) > len(body)
     ]
-    first = next((n for n, row in enumerate(rows) if _is_sample(row, numeric)), None)
+    first = next((n for n in range(len(rows)) if _starts_samples(rows, n, numeric)), None)
     if first is None:
         return None
     filled = max(len(rows[first]), numeric[-1] + 1)
@@ -76,12 +76,23 @@ def find_layout(rows: list[list[str]]) -> Layout | None:
     return Layout(first, filled, *_headings(above, filled), rate)
 
 
-def _is_sample(row: list[str], numeric: list[int]) -> bool:
+def _starts_samples(rows: list[list[str]], n: int, numeric: list[int]) -> bool:
     """A first sample with a lost or mistyped value is still one, so that it is refused as such."""
-    numbers = [row[n] for n in numeric if n < len(row) and NUMBER.fullmatch(row[n])]
-    if 2 * len(numbers) <= len(numeric) or is_comment(row[0]) or _counts(numbers):
+    row = rows[n]
+    if not _is_mostly_numbers(row, numeric):
         return False
-    return bool(NUMBER.fullmatch(row[0]) or not re.search(r"^[^\W\d]", row[0]) or 0 not in numeric)
+    if 0 not in numeric or not row[0][:1].isalpha() or NUMBER.fullmatch(row[0]):
+        return True
+    # A word and then numbers may also be a title, as `Gain, 2.5, 2.5`, or name numbered channels.
+    between = (
+        n > 0 and len(rows[n - 1]) >= len(row) and _is_mostly_numbers([*rows, []][n + 1], numeric)
+    )
+    return between and not all(cell.isdecimal() for cell in row[1:])
+
+
+def _is_mostly_numbers(row: list[str], numeric: list[int]) -> bool:
+    numbers = [row[n] for n in numeric if n < len(row) and NUMBER.fullmatch(row[n])]
+    return 2 * len(numbers) > len(numeric) and not is_comment(row[0]) and not _counts(numbers)
 
 
 def _counts(cells: list[str]) -> bool:
@@ -95,9 +106,10 @@ def _headings(rows: list[list[str]], width: int) -> tuple[list[str], list[str]]:
     units: list[str] = []
     for row in filter(None, reversed(rows)):
         row = [row[0].lstrip("".join(COMMENT_MARKS)).strip(), *row[1:]]
-        filled = [cell for cell in row if cell]
-        if not units and 2 * sum(map(is_unit, filled)) > len(filled):
-            units = row
+        stated = [cell if cell.strip("-–()[]") else "" for cell in row]
+        filled = [cell for cell in stated if cell]
+        if not units and (not filled or 2 * sum(map(is_unit, filled)) > len(filled)):
+            units = stated if len(row) > 1 or filled else []
         elif len(row) >= width:
             return ([] if _counts(row) else row), units
     return [], units
