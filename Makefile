@@ -26,6 +26,11 @@ lint: install ## Run ruff on all code and mypy on the source
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: install ## Measure speed and accuracy; about half an hour on two idle cores
+bench: install ## Measure speed and accuracy on simulated records; hours on two idle cores
 	$(BIN)/python benchmarks/ppinn_speed.py
+	$(BIN)/python benchmarks/spectral_speed.py
+	$(BIN)/python benchmarks/reading_speed.py
+	$(BIN)/python benchmarks/classifier_speed.py
 	$(BIN)/python benchmarks/ppinn_accuracy.py
+	$(BIN)/python benchmarks/spectral_coverage.py
+	$(BIN)/python benchmarks/classifier_accuracy.py stand-in
