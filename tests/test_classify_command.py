@@ -138,6 +138,12 @@ def test_bad_data_is_refused_and_never_replaced_by_the_stand_in(shm, options, me
     assert not Path("logs").exists()
 
 
+def test_a_fit_that_would_never_validate_is_refused(shm):
+    save_classes()
+    run = shm("fit", *DATA, "--trainer.limit_val_batches=0", config="cnn2d")
+    assert (run.status, "never validate" in run.err) == (2, True)
+
+
 def test_the_iit_mandi_files_are_found_by_pattern(shm):
     Path("data").mkdir()
     for n in range(6):

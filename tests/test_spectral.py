@@ -139,6 +139,15 @@ def test_storeys_that_the_sensors_cannot_resolve_are_undetermined(floors, unseen
     assert verdicts(estimate.storeys)[:unseen] == ["undetermined"] * unseen
 
 
+@pytest.mark.parametrize("excitation", ["el_centro", "free"])
+def test_a_noise_free_simulation_is_recovered(excitation):
+    made = simulate(excitation=excitation, snr_db=None)
+    structure = Structure(mass=[1e5] * 6, stiffness=[2e8] * 6)
+    estimate = identify(Survey(structure, excitation.replace("el_centro", "ground"), [made.record]))
+    assert estimate.status == "ok"
+    np.testing.assert_allclose(estimate.loss, made.true_loss, atol=1e-4)
+
+
 def test_a_long_record_is_used_whole():
     def deviation(duration):
         record = simulate(

@@ -102,6 +102,16 @@ class Classifier(LightningModule):
                 "Give its run's config.yaml as --config."
             )
 
+    def on_fit_start(self) -> None:
+        trainer = self.trainer
+        if not trainer.enable_validation or 0 <= (trainer.max_epochs or 0) < (
+            trainer.check_val_every_n_epoch or 1
+        ):
+            raise InputError(
+                "This fit would never validate, and validation picks and calibrates the model. Set "
+                "trainer.check_val_every_n_epoch to 1, and leave trainer.limit_val_batches out."
+            )
+
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["classifier"] = {
             "schema": 1,
@@ -147,7 +157,8 @@ class Classifier(LightningModule):
         for name, own in scores["per_class"].items():
             scalars |= {f"{key}/{name}": own[key] for key in ("precision", "recall", "f1")}
         self.log_dict({f"{stage}/{name}": value for name, value in scalars.items()})
-        if stage == "val" and self.trainer.state.fn == "fit" and self.keep_if_best(scores["loss"]):
+        choosing = self.trainer.state.fn == "fit" and not self.trainer.sanity_checking
+        if choosing and self.keep_if_best(scores["loss"]):
             self.sharpness.fill_(fit_sharpness(*self.outcome[0].pooled(self.outcome[1])))
 
     def keep_if_best(self, validation_loss: float) -> bool:

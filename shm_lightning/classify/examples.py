@@ -16,6 +16,8 @@ from shm_lightning.records.clock import RATE_TOLERANCE, read_clock, signal_colum
 from shm_lightning.records.formats import read_table
 from shm_lightning.records.table import plain
 
+_MOST_CHANNELS = 200
+
 
 @dataclass(frozen=True, eq=False)
 class Example:
@@ -78,6 +80,11 @@ class Channels:
             raise InputError(
                 f"{name}: {len(columns)} channels, but the classifier's records have {len(names)}. "
                 "Give the same sensors."
+            )
+        if len(columns) > _MOST_CHANNELS:
+            raise InputError(
+                f"{name}: {len(columns)} channels, and a classifier's limit is {_MOST_CHANNELS}. "
+                "Choose some as data.columns."
             )
         if sorted(own) == sorted(set(names)):
             columns = [columns[own.index(wanted)] for wanted in names]

@@ -63,7 +63,8 @@ class IpmClassifier(OneShotClassifier):
         ]
         return torch.cat(features).cpu().numpy()
 
-    def on_train_start(self) -> None:
+    def on_fit_start(self) -> None:
+        super().on_fit_start()
         splits = self.trainer.datamodule.splits  # type: ignore[attr-defined]
         train, validation = splits.train, splits.validation
         searched = train

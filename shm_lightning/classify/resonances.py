@@ -92,7 +92,8 @@ class Resonances:
 def _peaks(spectra: Array) -> list[tuple[float, Array]]:
     """The peaks of its two largest eigenvalues and their eigenvectors, strongest first."""
     _, count, channels = spectra.shape
-    pooled = np.einsum("wli,wlj->lij", spectra, spectra.conj(), optimize=True).real
+    parts = np.concatenate([spectra.real, spectra.imag]).transpose(1, 0, 2)
+    pooled = parts.mT @ parts
     places, matrices = np.arange(np.log(_FIRST_LINE), np.log(count), _STEP), []
     for place in places:
         near, distance, width = _around(place, 2, count)

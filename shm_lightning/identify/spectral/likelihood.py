@@ -22,7 +22,9 @@ from shm_lightning.identify.spectral.modes import Modes
 from shm_lightning.identify.spectral.noise import Noise, trusted_share
 
 _CHUNK = 128  # lines at a time, whose slopes stay in the cache
-_FLOOR = 1e-11  # of a line's power: no model is that exact, and S stays safely invertible
+# Noise that is always allowed for. Without it a noise-free simulation's rounding reads as misfit.
+_LEAST_NOISE = 1e-6  # of the record's mean power
+_ROUNDING = 1e-11  # of a line's own, so that S stays safely invertible
 
 
 class Likelihood:
@@ -59,7 +61,8 @@ class Likelihood:
         self.known = self.share * segment.inputs
         self.covariance = (gains * variance[:, None, sensors:]) @ gains.conj().mT
         diagonal = np.einsum("lii->li", self.covariance)
-        diagonal += variance[:, :sensors] + _FLOOR * (0.01 + diagonal.real.sum(1, keepdims=True))
+        diagonal += _LEAST_NOISE + _ROUNDING * diagonal.real.sum(1, keepdims=True)
+        diagonal += variance[:, :sensors]
         factor = np.linalg.cholesky(self.covariance)
         whitener = _invert_lower(factor)
         self.seen = _times(whitener, seen)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from shm_lightning.errors import InputError
 from shm_lightning.identify.estimate import Estimate
 from shm_lightning.identify.spectral import gaps, priors, remarks
 from shm_lightning.identify.spectral.descent import descend
@@ -21,6 +22,16 @@ _log = logging.getLogger(__name__)
 @ThreadpoolController().wrap(limits=1)  # the matrices are too small to gain from threads
 def identify(survey: Survey) -> Estimate:
     """Each storey's loss of stiffness, with its interval and verdict."""
+    try:
+        return _identify(survey)
+    except np.linalg.LinAlgError as error:
+        raise InputError(
+            f"{survey.records[0].source}: no frame can be fitted. Check that the records are long "
+            "enough, and sampled fast enough, to hold the frame's modes."
+        ) from error
+
+
+def _identify(survey: Survey) -> Estimate:
     first, *others = survey.all_records
     healthy, structure = len(survey.baselines), survey.structure
     searches = [gaps.with_rivals(Search(survey, first).first())]
