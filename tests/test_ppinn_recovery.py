@@ -25,8 +25,9 @@ def test_the_demo(shm):
     }
     events = EventAccumulator(str(run.folder)).Reload()
     assert set(events.Tags()["images"]) == {"damage", "acceleration"}
-    for tag in ("loss/residual", "loss/data", "loss/total", "learning_rate/networks"):
+    for tag in ("loss/residual", "loss/data", "loss/total"):
         assert events.Scalars(tag)[-1].value < events.Scalars(tag)[0].value / 5
+    assert events.Scalars("learning_rate/networks")[-1].value == pytest.approx(3e-3 * 0.94**25)
     for storey, loss in enumerate(run.losses, start=1):
         assert events.Scalars(f"index/storey_{storey}")[-1].value == pytest.approx(loss, abs=1e-3)
 

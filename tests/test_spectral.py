@@ -86,7 +86,7 @@ def test_beams_are_told_from_columns_with_several_records():
     estimate = compare([shaken(after, 1), shaken(after, 2)], [shaken(MOMENT, 3)], height=HEIGHT)
     assert estimate.after.model == "moment_frame"
     assert verdicts(estimate.storeys) == ["unchanged", "damaged", "unchanged", "unchanged"]
-    assert verdicts(estimate.beams) == ["unchanged", "unchanged", "damaged", "unchanged"]
+    assert verdicts(estimate.beams) == ["unchanged", "unchanged", "damaged", "undetermined"]
     np.testing.assert_allclose([estimate.loss[1], estimate.beams[2].loss], [0.25, 0.3], atol=0.015)
     assert 0 < estimate.drift_loss[1] < 0.2
 
