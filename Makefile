@@ -3,10 +3,16 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: help install demo test lint bench
+TRIALS ?= 10
+RECIPE ?= default
+TABLES := $(addprefix ppinn-,table1 table2 table3 table4 table5 table6 table7 ablations) \
+	$(addprefix pcnn-,table1 table2 table3 table4 table5 table7 per-class) tables
+
+.PHONY: help install demo test lint bench $(TABLES)
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@echo "Tables take TRIALS, JOBS, SCHEDULER, RECIPE=paper, EPOCHS, QUICK=1, ANJNEYA_ROY, IIT_MANDI and OUT."
 
 install: $(INSTALLED) ## Build the environment
 
@@ -34,3 +40,28 @@ bench: install ## Measure speed and accuracy on simulated records; hours on two 
 	$(BIN)/python benchmarks/ppinn_accuracy.py
 	$(BIN)/python benchmarks/spectral_coverage.py
 	$(BIN)/python benchmarks/classifier_accuracy.py stand-in
+
+ppinn-table1: ## The damage cases
+ppinn-table2: ## White noise: three cases by four noise levels, against response surfaces
+ppinn-table3: ## The same under El Centro
+ppinn-table4: ## The laboratory frame's masses
+ppinn-table5: ## The Anjneya-Roy frame, against response surfaces
+ppinn-table6: ## 3 to 30 storeys, against the UKF
+ppinn-table7: ## 15 to 100 s, against the UKF
+ppinn-ablations: ## One shared network; no scaling
+pcnn-table1: ## Window counts
+pcnn-table2: ## Grid search
+pcnn-table3: ## The layers of 1DCNN and 2DCNN
+pcnn-table4: ## The layers of IPM-PCNN
+pcnn-table5: ## Accuracy of the six models and ours
+pcnn-table7: ## Their precision, recall and F1
+pcnn-per-class: ## The same by class
+tables: ## All of the tables; many hours on two cores
+
+# The shell expands the paths, so that any name stays one word.
+export ANJNEYA_ROY IIT_MANDI SCHEDULER OUT
+$(TABLES): install
+	$(BIN)/shm reproduce $@ --trials $(TRIALS) --recipe $(RECIPE) $(if $(JOBS),--jobs $(JOBS)) \
+		$(if $(EPOCHS),--epochs $(EPOCHS)) $(if $(filter-out 0,$(QUICK)),--quick) \
+		$${SCHEDULER:+--scheduler "$$SCHEDULER"} $${OUT:+--out "$$OUT"} \
+		$${ANJNEYA_ROY:+--anjneya-roy "$$ANJNEYA_ROY"} $${IIT_MANDI:+--iit-mandi "$$IIT_MANDI"}

@@ -6,6 +6,7 @@ from torch.utils.data import DataLoader
 from shm_lightning.arrays import Array
 from shm_lightning.identify.measurement import Measurement
 from shm_lightning.identify.ppinn.module import one_batch
+from shm_lightning.identify.survey import Survey
 
 
 class MeasurementDataModule(LightningDataModule):
@@ -14,11 +15,13 @@ class MeasurementDataModule(LightningDataModule):
     There is no split: the model is fitted to this record and answers for it alone.
 
     Attributes:
-        measurement: All that a method may see.
+        measurement: All that the P-PINN may see.
+        survey: The same for the methods of `shm identify`.
         true_loss: The planted damage of a simulated record, (storey,), for scores and figures.
     """
 
     measurement: Measurement
+    survey: Survey
     true_loss: Array | None = None
 
     def train_dataloader(self) -> DataLoader[int]:

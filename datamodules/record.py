@@ -18,4 +18,5 @@ class RecordDataModule(MeasurementDataModule):
         super().__init__()
         if site is None or record is None:
             raise InputError("Name your files: --data.site SITE.yaml --data.record RECORD.csv")
-        self.measurement = Measurement.of(Survey.read(site, [record]))
+        self.survey = Survey.read(site, [record])
+        self.measurement = Measurement.of(self.survey)

@@ -2,6 +2,9 @@
 
 import logging
 import warnings
+from typing import Any
+
+from lightning.pytorch import Trainer
 
 _NEEDLESS = (
     "The number of training batches",
@@ -23,3 +26,11 @@ def quiet_lightning() -> None:
         logging.getLogger(name).setLevel(logging.WARNING)
     for message in _NEEDLESS:
         warnings.filterwarnings("ignore", message)
+
+
+def quiet_trainer(**options: Any) -> Trainer:
+    """One that prints and writes nothing."""
+    quiet_lightning()
+    extras = ("logger", "enable_checkpointing", "enable_progress_bar", "enable_model_summary")
+    plain: dict[str, Any] = dict.fromkeys(extras, False)
+    return Trainer(**plain | {"accelerator": "cpu", "num_sanity_val_steps": 0} | options)

@@ -82,12 +82,9 @@ def test_the_splits_share_no_sample_and_say_when_they_share_records():
 def test_the_fast_branch_equals_plain_layers(samples, kernels, pool):
     torch.manual_seed(0)
     fast = SignalBranch((64, 128), kernels, pool).double()
-    plain = nn.Sequential(
-        fast.first, nn.ReLU(), nn.MaxPool1d(pool), fast.second, nn.ReLU(), nn.AdaptiveMaxPool1d(1)
-    )
     signal, weights = torch.randn(11, samples).double(), torch.randn(11, 128).double()
     signal[0] = 0.5  # ties everywhere
-    outputs = fast(signal), plain(signal[:, None])[..., 0]
+    outputs = fast(signal), fast.plain()(signal)
     torch.testing.assert_close(*outputs)
     torch.testing.assert_close(
         *(torch.autograd.grad((o * weights).sum(), list(fast.parameters())) for o in outputs)

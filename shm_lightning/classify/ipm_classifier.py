@@ -19,7 +19,7 @@ from shm_lightning.classify.windows import Windows
 from shm_lightning.errors import InputError
 
 # The grids are assumed: the paper's text gives only what they chose.
-_ESTIMATORS: dict[str, tuple[Any, dict[str, list[Any]]]] = {
+ESTIMATORS: dict[str, tuple[Any, dict[str, list[Any]]]] = {
     "svm": (SVC(), {"C": [0.1, 1, 10, 100, 1000], "gamma": [0.001, 0.01, 0.1, 1, 10]}),
     "dtc": (DecisionTreeClassifier(random_state=0), {"max_depth": list(range(2, 21))}),
     "knn": (KNeighborsClassifier(algorithm="brute"), {"n_neighbors": list(range(1, 11))}),
@@ -71,7 +71,7 @@ class IpmClassifier(OneShotClassifier):
         if splits.kind == "window":  # the validation windows are among the training ones
             keys = [part.owners * 2**32 + part.starts for part in (train, validation)]
             searched = train.subset(~np.isin(*keys))
-        estimator, grid = _ESTIMATORS[self.hparams["estimator"]]
+        estimator, grid = ESTIMATORS[self.hparams["estimator"]]
         fold = np.split(np.arange(len(searched) + len(validation)), [len(searched)])
         search = GridSearchCV(estimator, self.hparams["grid"] or grid, cv=[fold], refit=False)
         try:

@@ -26,6 +26,12 @@ class SignalBranch(nn.Module):
         self.second = nn.Conv1d(widths[0], widths[1], kernels[1])
         self.pool, self.shortest = pool, kernels[1] * pool + kernels[0] - 1
 
+    def plain(self) -> nn.Module:
+        """The same parameters in plain layers."""
+        pool, peak = nn.MaxPool1d(self.pool), nn.AdaptiveMaxPool1d(1)
+        layers = [self.first, nn.ReLU(), pool, self.second, nn.ReLU(), peak]
+        return nn.Sequential(nn.Unflatten(1, (1, -1)), *layers, nn.Flatten())
+
     def forward(self, signal: Tensor) -> Tensor:
         signal = functional.pad(signal, (0, max(0, self.shortest - signal.shape[1])))
         # A column of ones makes the bias one more weight.

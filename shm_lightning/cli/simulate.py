@@ -4,7 +4,6 @@ from pathlib import Path
 
 from jsonargparse import ArgumentParser
 
-from shm_lightning.records.site import Structure
 from shm_lightning.records.writing import write_record
 from shm_lightning.report.folders import output_folder
 from shm_lightning.structures.simulation import simulate
@@ -27,11 +26,7 @@ def run(command: str, arguments: list[str]) -> int:
     simulation = simulate(**settings)
 
     folder = output_folder(out, Path("logs/simulate"), _FILES)
-    frame = simulation.frame
-    structure = Structure(
-        mass=frame.mass.tolist(), stiffness=frame.stiffness.tolist(), model="shear"
-    )
-    write_record(simulation.record, structure, folder)
+    write_record(simulation.record, simulation.structure, folder)
     settings["damage"] = simulation.true_loss.tolist()
     (folder / "simulation.yaml").write_text(parser.dump(settings), encoding="utf-8")
     print(f"Simulated {simulation.record.duration:g} s at {simulation.record.rate:g} Hz.")

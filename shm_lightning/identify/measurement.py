@@ -63,8 +63,9 @@ class Measurement:
         record, model, nominal = survey.all_records[0], survey.structure.model, survey.nominal
         if record.ground is None and survey.excitation in ("ground", "ambient"):
             raise InputError(
-                f"{survey.source}: the P-PINN needs the load. Name its column as sensors.ground or "
-                "sensors.force, or use `shm identify`, whose default method does without."
+                f"{survey.source}: this method needs the load. Name its column as "
+                "sensors.ground or "
+                "sensors.force, or use the default method of `shm identify`, which does without."
             )
         if nominal is None or survey.baselines:
             return cls(Search(survey, record).first().fit.frame, record)

@@ -10,6 +10,8 @@ if TYPE_CHECKING:  # so that listing the names imports nothing
 METHODS = {
     "spectral": "shm_lightning.identify.spectral.method",
     "ppinn": "shm_lightning.identify.ppinn.method",
+    "ukf": "shm_lightning.identify.ukf",
+    "rsm": "shm_lightning.identify.rsm",
 }
 
 

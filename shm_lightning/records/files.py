@@ -3,9 +3,10 @@
 import hashlib
 import re
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from charset_normalizer import from_bytes
+from ruamel.yaml import YAML, YAMLError
 
 from shm_lightning.errors import InputError
 
@@ -41,6 +42,18 @@ def read_text(path: Path) -> str:
         return file.read()
 
 
+def read_yaml(path: Path) -> Any:
+    try:
+        return YAML(typ="safe").load(read_text(path).replace("\N{NO-BREAK SPACE}", " "))
+    except YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f", line {mark.line + 1}" if mark else ""
+        problem = getattr(error, "problem", None) or error
+        raise InputError(
+            f"{path}{place}: {problem}. Correct the YAML, and indent with spaces."
+        ) from error
+
+
 def split_part(name: str | Path) -> tuple[Path, str | None]:
     """`book.xlsx#Test 2` names a part of a file: a sheet, variables or a group."""
     file, mark, part = str(name).rpartition("#")
@@ -69,6 +82,7 @@ def digests(name: str | Path) -> dict[str, str]:
     """The SHA-256 of a record's file, or of each file in its folder."""
     path, found = split_part(name)[0], {}
     for member in members(path) if path.is_dir() else [path]:
+        read_head(member)  # for its message
         with member.open("rb") as file:
             found[str(member)] = hashlib.file_digest(file, "sha256").hexdigest()
     return found

@@ -13,11 +13,10 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
-from ruamel.yaml import YAML, YAMLError
 
 from shm_lightning.errors import InputError
 from shm_lightning.records import units
-from shm_lightning.records.files import read_text
+from shm_lightning.records.files import read_yaml
 
 MAX_STOREYS = 200
 
@@ -117,17 +116,7 @@ class Site(_Section):
 
 
 def read_site(path: Path) -> Site:
-    try:
-        return checked_site(
-            YAML(typ="safe").load(read_text(path).replace("\N{NO-BREAK SPACE}", " ")), str(path)
-        )
-    except YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        place = f", line {mark.line + 1}" if mark else ""
-        problem = getattr(error, "problem", None) or error
-        raise InputError(
-            f"{path}{place}: {problem}. Correct the YAML, and indent with spaces."
-        ) from error
+    return checked_site(read_yaml(path), str(path))
 
 
 def checked_site(content: Any, source: str) -> Site:

@@ -23,8 +23,8 @@ class ScoreWriter(Callback):
 
     result: dict[str, Any]
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, figures: bool = True) -> None:
+        self.folder, self.figures = folder, figures
         self.history: list[dict[str, float]] = []
 
     def state_dict(self) -> dict[str, Any]:
@@ -66,8 +66,13 @@ class ScoreWriter(Callback):
                 for name in ("train", "validation", "test")
             },
         }
-        if not trainer.is_global_zero:
-            return
+        if trainer.is_global_zero:
+            files = self._draw(model, stage) if self.figures else {}
+            publish(files | {"result.json": as_json(self.result)}, self.folder)
+            log_figures(trainer, self.folder)
+
+    def _draw(self, model: Any, stage: str) -> dict[str, bytes]:
+        task, windows = model.task, model.outcome[0]
         mark = ", simulated" * task.simulated
         confusion = np.array(self.result["confusion"])
         figures = {
@@ -94,6 +99,4 @@ class ScoreWriter(Callback):
             figures["learning"] = class_figures.learning_figure(
                 self.history, f"Learning curves{mark}"
             )
-        files = {f"{name}.png": as_png(figure) for name, figure in figures.items()}
-        publish(files | {"result.json": as_json(self.result)}, self.folder)
-        log_figures(trainer, self.folder)
+        return {f"{name}.png": as_png(figure) for name, figure in figures.items()}

@@ -94,7 +94,14 @@ class Frame(ABC):
     @property
     def stiffness_matrix(self) -> Array:
         """K, (floor, floor), N/m."""
-        return self.member_matrices().sum(0)
+        return self.stiffness_matrices(self.members)
+
+    def stiffness_matrices(self, members: Array) -> Array:
+        """K for other members: (..., member) → (..., floor, floor), N/m."""
+        (strains, owners), n = self.strains(), self.storeys
+        whole = strains.T * members[..., None, owners] @ strains
+        turns = np.linalg.solve(whole[..., n:, n:], whole[..., n:, :n])
+        return whole[..., :n, :n] - whole[..., :n, n:] @ turns
 
     @property
     def drift_stiffness(self) -> Array:

@@ -11,7 +11,7 @@ from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
 from shm_lightning.records.reading import read_ground_motion
 from shm_lightning.records.record import Record
-from shm_lightning.records.site import MAX_STOREYS
+from shm_lightning.records.site import MAX_STOREYS, Structure
 from shm_lightning.records.units import GRAVITY
 from shm_lightning.structures import ground_motions, newmark
 from shm_lightning.structures.frame import damping_ratios, per_storey
@@ -35,6 +35,12 @@ class Simulation:
     frame: ShearFrame
     record: Record
     true_loss: Array
+
+    @property
+    def structure(self) -> Structure:
+        """The undamaged frame, as a site file has it."""
+        mass, stiffness = self.frame.mass.tolist(), self.frame.stiffness.tolist()
+        return Structure(mass=mass, stiffness=stiffness, model="shear")
 
 
 def simulate(

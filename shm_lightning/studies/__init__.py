@@ -1,1 +1,1 @@
-"""Trials on simulated frames."""
+"""Trials, sweeps of them, and the papers' tables."""

@@ -1,6 +1,6 @@
 """The LightningModule behind every P-PINN recipe."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any, Literal
 
 import torch
@@ -10,8 +10,9 @@ from torch import Tensor
 from torch.utils.data import DataLoader
 
 from shm_lightning.errors import InputError
-from shm_lightning.identify.estimate import NOMINAL_NOTE, Estimate
+from shm_lightning.identify.estimate import Estimate
 from shm_lightning.identify.measurement import Measurement
+from shm_lightning.identify.pointwise import verified
 from shm_lightning.identify.ppinn import stored
 from shm_lightning.identify.ppinn.collocation import Collocation, Windows
 from shm_lightning.identify.ppinn.equation import Equation
@@ -19,13 +20,11 @@ from shm_lightning.identify.ppinn.loss import LossTerms, loss_terms
 from shm_lightning.identify.ppinn.network import SineNetworks, read_out
 from shm_lightning.identify.ppinn.output_layers import OutputLayerSystem
 from shm_lightning.identify.ppinn.schedule import Schedule
-from shm_lightning.identify.verification import verify
 from shm_lightning.structures.frame import damping_ratios
 
 _CURVATURE_EVERY = 5  # epochs; it changes slowly, and costs one solve an unknown
 _CURVATURE_RIDGE = 1e-6
 _FIRST_BEAM_RIDGE = 300.0  # times that, until the weight rises
-_STIFFER_NOTE = -0.1
 
 
 def one_batch() -> DataLoader[int]:
@@ -239,40 +238,15 @@ class PPINN(LightningModule):
     def estimate(self) -> Estimate:
         """The losses as they stand, checked against a fresh simulation."""
         measurement, equation = self._prepared(), self.equation
-        record = measurement.record
-        before, remaining = measurement.frame, equation.remaining(equation.unknowns).cpu().numpy()
-        after, loss = (
-            before.with_members(before.members * remaining),
-            1 - remaining[: before.storeys],
-        )
+        remaining = equation.remaining(equation.unknowns).cpu().numpy()
+        after = measurement.frame.with_members(measurement.frame.members * remaining)
         damping = equation.damping(equation.unknowns).clamp(min=0).cpu().numpy()
-        check = verify(measurement, after, damping, equation.given_damping is None)
-        reasons = [*record.faults, *check.reasons]
+        reasons = []
         if (epochs := int(self.epochs_done)) < self.schedule.anneal_until:
-            reasons.insert(
-                0,
+            reasons.append(
                 f"The fit did not converge: it stopped after {epochs} epochs, and its schedule "
-                f"needs {self.schedule.anneal_until}. Resume it with a larger trainer.max_epochs.",
+                f"needs {self.schedule.anneal_until}. Resume it with a larger trainer.max_epochs."
             )
-        notes = [NOMINAL_NOTE, f"The model is a {after.name}.", *record.remarks]
-        if loss.min() < _STIFFER_NOTE:
-            notes.append(
-                f"Storey {loss.argmin() + 1} is {-loss.min():.0%} stiffer than nominal. "
-                "If the other storeys were too, damage could hide in the difference."
-            )
-        return Estimate(
-            method="ppinn",
-            before=replace(after, stiffness=before.stiffness),
-            after=after,
-            damping=damping,
-            misfit=check.misfit,
-            reasons=tuple(reasons),
-            notes=tuple(notes),
-            records=(record.source,),
-            simulated=record.simulated,
-            traces={
-                "measured": self.points.record,
-                "fitted": self.points.as_record(self()[0]),
-                "simulated afresh": check.response,
-            },
-        )
+        traces = {"measured": self.points.record, "fitted": self.points.as_record(self()[0])}
+        learned = equation.given_damping is None
+        return verified("ppinn", measurement, after, damping, learned, reasons, traces)

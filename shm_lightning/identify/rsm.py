@@ -1,0 +1,106 @@
+"""Response surfaces: a baseline.
+
+Quadratic surfaces give the frequencies and mode shapes from the columns' log stiffness, over a
+central composite design. They are matched by least squares to the modes found in the record. The
+design is then centred on the match and made smaller. A moment frame's beams are held.
+"""
+
+from itertools import product
+
+import numpy as np
+from scipy import optimize
+
+from shm_lightning.arrays import Array
+from shm_lightning.errors import InputError
+from shm_lightning.identify.estimate import Estimate
+from shm_lightning.identify.measurement import Measurement
+from shm_lightning.identify.pointwise import compare, verified
+from shm_lightning.identify.subspace import modes_of
+from shm_lightning.identify.survey import Survey
+from shm_lightning.records.filtering import band_limit
+from shm_lightning.structures.frame import Frame
+
+_MOST_STOREYS = 12  # the design has 2 to that power of corners
+_HALF_WIDTHS = (0.4, 0.2, 0.1, 0.03)  # of each design in turn, in log stiffness
+_SAMPLES_PER_CYCLE, _PERIODS = 3, 1.5  # of the highest mode; of the first, for the lags
+_FREQUENCY_ERROR, _SHAPE_ERROR = 0.002, 0.02  # what the residuals are measured in
+_MOST_DAMPING = 0.3
+
+
+def identify(survey: Survey) -> Estimate:
+    if len(survey.mass) > _MOST_STOREYS:
+        raise InputError(
+            f"{survey.source}: response surfaces take up to {_MOST_STOREYS} storeys. Use "
+            "another method."
+        )
+    return compare(survey, _fit)
+
+
+def _fit(measurement: Measurement) -> Estimate:
+    frame, nominal_hz = measurement.frame, measurement.frame.frequencies_hz
+    record = band_limit(measurement.record, nominal_hz[-1], _SAMPLES_PER_CYCLE)
+    loads = record.ground[:, None] if record.ground is not None else record.load(frame.mass)
+    loads = loads[:, loads.any(0)]
+    room = record.samples // (4 * (len(record.floors) + loads.shape[1]))
+    lags = max(
+        2 + 2 * frame.storeys // len(record.floors),
+        min(room, round(_PERIODS * record.rate / nominal_hz[0])),
+    )
+    hz, damping, shapes = modes_of(record, loads, frame.storeys, min(lags, record.samples // 3))
+    sound = np.flatnonzero(abs(damping) < _MOST_DAMPING)
+    if not len(sound):
+        raise InputError(
+            f"{record.source}: no mode can be found in it. Give a longer or less noisy record."
+        )
+
+    ratios = np.zeros(frame.storeys)
+    for half_width in _HALF_WIDTHS:
+        own_hz, own_shapes = _modes(frame, record.sensor_rows)
+        apart = 5 * abs(np.log(own_hz[:, None] / hz[sound])) - (own_shapes @ shapes[sound].T) ** 2
+        modes, paired = optimize.linear_sum_assignment(apart)
+        paired = sound[paired]
+        frame = _match(frame, half_width, record.sensor_rows, modes, hz[paired], shapes[paired])
+        ratios[modes] = damping[paired].clip(min=0)
+    return verified("rsm", measurement, frame, ratios)
+
+
+def _modes(frame: Frame, rows: list[int]) -> tuple[Array, Array]:
+    omega, shapes = frame.modes()
+    return omega / (2 * np.pi), (shapes[rows] / np.linalg.norm(shapes[rows], axis=0)).T
+
+
+def _match(
+    centre: Frame, half_width: float, rows: list[int], modes: Array, hz: Array, shapes: Array
+) -> Frame:
+    """The frame near `centre` whose surfaces best give `hz` and `shapes` for its `modes`."""
+    storeys, signs = centre.storeys, _modes(centre, rows)[1][modes]
+
+    def at(point: Array) -> Frame:
+        return centre.damaged(-np.expm1(half_width * point))
+
+    def responses(hz: Array, shapes: Array) -> Array:
+        shapes = shapes * np.sign(np.sum(shapes * signs, axis=1))[:, None]
+        return np.append(np.log(hz) / _FREQUENCY_ERROR, shapes / _SHAPE_ERROR)
+
+    def terms(point: Array) -> Array:
+        return np.outer(*[np.append(1, point)] * 2)[np.triu_indices(storeys + 1)]
+
+    design = np.vstack(
+        [
+            list(product((-1, 1), repeat=storeys)),
+            np.eye(storeys),
+            -np.eye(storeys),
+            np.zeros(storeys),
+        ]
+    )
+    values = [responses(*(part[modes] for part in _modes(at(point), rows))) for point in design]
+    surfaces = np.linalg.lstsq(np.array([terms(point) for point in design]), values)[0]
+    wanted = responses(hz, shapes)
+    # The soft loss keeps one badly identified mode from deciding.
+    found = optimize.least_squares(
+        lambda point: terms(point) @ surfaces - wanted,
+        np.zeros(storeys),
+        bounds=(-2, 2),
+        loss="soft_l1",
+    )
+    return at(found.x)

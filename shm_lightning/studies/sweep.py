@@ -1,0 +1,129 @@
+"""Running many trials, here or on a Dask cluster, and keeping each one as it finishes."""
+
+import hashlib
+import json
+import logging
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from joblib import Parallel, delayed, parallel_config
+
+from shm_lightning.errors import InputError
+from shm_lightning.records.files import digests
+from shm_lightning.report.folders import output_folder, publish
+from shm_lightning.studies.trials import ROOT, Trial
+
+Result = dict[str, Any]  # with an "error" where the trial failed
+
+_NUMERICAL = (
+    "records",
+    "structures",
+    "identify",
+    "classify",
+    "studies/trials.py",
+    "report/score_writer.py",
+    "../datamodules",
+)
+_LIBRARIES = (
+    "numpy",
+    "scipy",
+    "torch",
+    "lightning",
+    "scikit-learn",
+    "filterpy",
+    "pandas",
+    "structdyn",
+)
+_ONE_AT_A_TIME = threading.Lock()  # torch's seed is the process's, and a Dask worker has threads
+_log = logging.getLogger(__name__)
+
+
+class Sweep:
+    """Args:
+    store: The folder of finished trials.
+    jobs: Local processes, among which the cores' threads are shared; -1 for one a core.
+    scheduler: A Dask scheduler's address, to run there instead.
+    """
+
+    def __init__(self, store: Path, jobs: int = -1, scheduler: str | None = None) -> None:
+        self.store, self.jobs, self.scheduler = store, jobs, scheduler
+
+    def run(self, trials: Sequence[Trial]) -> list[Result]:
+        """The results, in order. A failed one is not kept, so the next sweep retries it."""
+        keys = [_key(trial) for trial in trials]
+        results = {key: self._kept(key) for key in keys}
+        waiting = {key: trial for key, trial in zip(keys, trials, strict=True) if not results[key]}
+        _log.info(
+            "%d trials: %d kept, %d to run", len(results), len(results) - len(waiting), len(waiting)
+        )
+        if waiting:
+            folder = output_folder(str(self.store), self.store, ())
+            with self._workers():
+                work = (delayed(_attempt)(key, trial) for key, trial in waiting.items())
+                finished = Parallel(return_as="generator_unordered", batch_size=1)(work)
+                for count, (key, result) in enumerate(finished, start=1):
+                    if "error" not in result:
+                        publish({f"{key}.json": json.dumps(result).encode()}, folder)
+                    results[key] = result
+                    _log.info("%d of %d: %s", count, len(waiting), result.get("error", "done"))
+        return [results[key] for key in keys]
+
+    def _kept(self, key: str) -> Result:
+        path = self.store / f"{key}.json"
+        return json.loads(path.read_bytes()) if path.exists() else {}
+
+    @contextmanager
+    def _workers(self) -> Iterator[None]:
+        if self.scheduler is None:
+            with parallel_config("loky", n_jobs=self.jobs):
+                yield
+            return
+        try:
+            from distributed import Client
+
+            client = Client(self.scheduler, timeout=10)
+        except ModuleNotFoundError as error:
+            raise InputError(
+                "A cluster needs the `cluster` extra: pip install 'shm-lightning[cluster]'"
+            ) from error
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"{self.scheduler}: no Dask scheduler answers. Check the address."
+            ) from error
+        with client, parallel_config("dask", n_jobs=-1):
+            yield
+
+
+def _attempt(key: str, trial: Trial) -> tuple[str, Result]:
+    try:
+        if _key(trial) != key:
+            raise RuntimeError("the worker's code, libraries or data differ from the sweep's")
+        with _ONE_AT_A_TIME:
+            return key, trial.run()
+    except Exception as error:  # the table shows it as failed
+        return key, {"error": f"{type(error).__name__}: {error}"}
+
+
+def _key(trial: Trial) -> str:
+    """Of the settings, the data files that they name, and the numerical code."""
+    settings = trial.config["data"]["init_args"]
+    files = [settings[name] for name in ("healthy", "damaged", "ground_file") if settings.get(name)]
+    if settings.get("root"):
+        files += [path for paths in trial.build("data").files().values() for path in paths]
+    content = [asdict(trial), [digests(name) for name in files], _code_digest()]
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:32]
+
+
+@cache
+def _code_digest() -> str:
+    digest = hashlib.sha256(" ".join(map(version, _LIBRARIES)).encode())
+    for part in (ROOT / "shm_lightning" / name for name in _NUMERICAL):
+        for path in sorted(part.rglob("*.py")) if part.is_dir() else [part]:
+            digest.update(path.read_bytes())
+    return digest.hexdigest()

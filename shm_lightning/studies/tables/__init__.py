@@ -1,0 +1,1 @@
+"""The papers' tables, each beside what its paper's text gives."""
