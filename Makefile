@@ -37,6 +37,7 @@ bench: install ## Measure speed and accuracy on simulated records; hours on two 
 	$(BIN)/python benchmarks/spectral_speed.py
 	$(BIN)/python benchmarks/reading_speed.py
 	$(BIN)/python benchmarks/classifier_speed.py
+	$(BIN)/python benchmarks/ppinn_sizes.py
 	$(BIN)/python benchmarks/ppinn_accuracy.py
 	$(BIN)/python benchmarks/spectral_coverage.py
 	$(BIN)/python benchmarks/classifier_accuracy.py stand-in

@@ -44,17 +44,11 @@ def epochs():
 
     from shm_lightning.classify.networks import Network, Sizes
 
-    def branch(convolution, pool, peak, kernels):
-        first, second = convolution(1, 64, kernels[0]), convolution(64, 128, kernels[1])
-        return [first, nn.ReLU(), pool(2), second, nn.ReLU(), peak(1), nn.Flatten()]
-
     ours, plain = (Network("ipm_pcnn", Sizes(), 50, 12, 4) for _ in range(2))
-    plain.signal = nn.Sequential(
-        nn.Unflatten(1, (1, -1)), *branch(nn.Conv1d, nn.MaxPool1d, nn.AdaptiveMaxPool1d, (7, 5))
-    )
-    plain.matrix = nn.Sequential(
-        nn.Unflatten(1, (1, 12, 12)), *branch(nn.Conv2d, nn.MaxPool2d, nn.AdaptiveMaxPool2d, (3, 3))
-    )
+    plain.signal = plain.signal.plain()
+    first, second = nn.Conv2d(1, 64, 3), nn.Conv2d(64, 128, 3)
+    layers = [first, nn.ReLU(), nn.MaxPool2d(2), second, nn.ReLU(), nn.AdaptiveMaxPool2d(1)]
+    plain.matrix = nn.Sequential(nn.Unflatten(1, (1, 12, 12)), *layers, nn.Flatten())
     windows, labels = torch.randn(WINDOWS, 50, 12), torch.randint(4, (WINDOWS,))
 
     def epoch(network):

@@ -32,5 +32,6 @@ def quiet_trainer(**options: Any) -> Trainer:
     """One that prints and writes nothing."""
     quiet_lightning()
     extras = ("logger", "enable_checkpointing", "enable_progress_bar", "enable_model_summary")
-    plain: dict[str, Any] = dict.fromkeys(extras, False)
-    return Trainer(**plain | {"accelerator": "cpu", "num_sanity_val_steps": 0} | options)
+    plain: dict[str, Any] = {"accelerator": "cpu", "num_sanity_val_steps": 0}
+    plain.update(dict.fromkeys(extras, False), **options)
+    return Trainer(**plain)

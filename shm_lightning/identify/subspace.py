@@ -25,7 +25,7 @@ def modes_of(record: Record, loads: Array, count: int, lags: int) -> tuple[Array
     size = record.acceleration.std(0) + 1e-300
     old_loads, new_loads = past_and_future(loads / loads.std(0))
     past, future = past_and_future(record.acceleration / size)
-    triangle = np.linalg.qr(np.hstack([new_loads, old_loads, past, future]), mode="r")
+    triangle = np.asarray(np.linalg.qr(np.hstack([new_loads, old_loads, past, future]), "r"))
     # What the past tells of the future outputs, beyond what the future loads do.
     told = triangle[new_loads.shape[1] : -future.shape[1] + triangle.shape[1], -future.shape[1] :]
     observed = np.linalg.svd(told.T, full_matrices=False)[0][:, : 2 * (count + _SPARE)]

@@ -162,6 +162,8 @@ def layers(title: str, architectures: tuple[Architecture, ...], plan: Plan) -> T
     rows: list[dict[str, Any]] = []
 
     def note(architecture: str, layer: Any, _: Any, output: torch.Tensor) -> None:
+        if isinstance(layer, nn.Dropout) and not layer.p:
+            return
         size = getattr(layer, "kernel_size", ())
         rows.append(
             {

@@ -24,7 +24,7 @@ _DEFINITION = (
 _ASSUMED = "The frame and some losses are assumed, so the paper's problem is not quite ours."
 
 # What the paper's text gives: the P-PINN's error, and then the baseline's.
-_PRINTED = {
+_PRINTED: dict[tuple[str, str, int | None], tuple[str, str]] = {
     ("white_noise", "case1", None): ("2.15%", "2.36%; false loss up to 0.015"),
     **{("white_noise", "case1", snr): ("under 2%", "") for snr in _NOISE[1:]},
     ("white_noise", "case2", None): ("0.31% and 1.55%", "0.82% and 3.13%; false loss up to 0.015"),
