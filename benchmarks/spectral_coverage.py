@@ -1,6 +1,6 @@
 """The spectral method's intervals and verdicts over random simulated frames.
 
-python benchmarks/spectral_coverage.py [--trials 200] [--first-seed 1000]
+python benchmarks/spectral_coverage.py [--trials 200] [--first-seed 2000]
 """
 
 import argparse
@@ -16,7 +16,7 @@ from shm_lightning.studies.random_frames import LOADS
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=200)
-    parser.add_argument("--first-seed", type=int, default=1000, help="tuning used seeds below 1000")
+    parser.add_argument("--first-seed", type=int, default=2000, help="tuning used seeds below 2000")
     options = parser.parse_args()
     os.environ["OMP_NUM_THREADS"] = "1"  # one trial a core
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:

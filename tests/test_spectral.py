@@ -192,7 +192,7 @@ def test_verdicts_follow_their_definition():
 
 
 def test_the_intervals_cover_on_random_frames():
-    """The first seeds of the benchmark, with bounds that allow for so few."""
+    """The benchmark in small, with bounds that allow for so few."""
     outcomes = [run_trial(seed) for seed in range(1000, 1015)]
     assert share(outcomes, "covered").rate >= 0.85
     assert share(outcomes, "unreliable").hits <= 1
