@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 CONFIG = Path(__file__).parents[1] / "configs" / "ppinn_exp.yaml"
-SEEDS = (200, 201, 202)
+SEEDS = (200, 201)
 PAPER_EPOCHS, PAPER_POINTS, FLOORS = 40_000, 7500, 6
 
 
@@ -57,7 +57,7 @@ def plain_epoch_seconds():
         optimizer.step()
         return time.perf_counter() - start
 
-    return statistics.median(epoch() for _ in range(11))
+    return statistics.median(epoch() for _ in range(5))
 
 
 if __name__ == "__main__":

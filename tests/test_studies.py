@@ -34,15 +34,13 @@ def test_results_do_not_depend_on_the_workers(tmp_path):
     trials = [trial(seed, method) for seed in range(2) for method in ("spectral", "ppinn")]
     alone = losses(Sweep(tmp_path / "alone", jobs=1).run(trials))
     assert len(np.unique(alone, axis=0)) == 4
-    np.testing.assert_allclose(
-        losses(Sweep(tmp_path / "local", jobs=2).run(trials)), alone, atol=1e-5
-    )
+    np.testing.assert_array_equal(losses(Sweep(tmp_path / "local", jobs=2).run(trials)), alone)
     with LocalCluster(
         n_workers=2, threads_per_worker=2, host="127.0.0.1", dashboard_address=None
     ) as cluster:
         remote = Sweep(tmp_path / "dask", scheduler=cluster.scheduler_address).run(trials)
         assert cluster.scheduler.n_tasks > 0
-    np.testing.assert_allclose(losses(remote), alone, atol=1e-5)
+    np.testing.assert_array_equal(losses(remote), alone)
 
 
 def test_a_stopped_sweep_resumes_and_a_change_is_never_served_an_old_result(tmp_path, monkeypatch):

@@ -14,7 +14,7 @@ from torch.nn import functional
 from shm_lightning.arrays import Array
 from shm_lightning.classify.calibration import fit_sharpness
 from shm_lightning.classify.examples import Channels, Example
-from shm_lightning.classify.novelty import Novelty
+from shm_lightning.classify.novelty import Novelty, distances_of
 from shm_lightning.classify.scores import score_windows
 from shm_lightning.classify.splits import Splits, Task
 from shm_lightning.classify.verdicts import UNKNOWN, Verdict
@@ -168,6 +168,16 @@ class Classifier(LightningModule):
     def predict_step(self, batch: int, batch_idx: int) -> Verdict:
         return self.judge(self.trainer.datamodule.to_predict[batch])  # type: ignore[attr-defined]
 
+    def assess(self, windows: Windows) -> tuple[Array, bool]:
+        """One record's windows' scores, (window, class), and whether it is unlike any class."""
+        places = np.array_split(np.arange(len(windows)), -(-len(windows) // _AT_ONCE))
+        batches = (torch.from_numpy(windows.stack(some)).to(self.device) for some in places)
+        scores = torch.cat([self(batch) for batch in batches]).cpu().numpy()
+        (example,), novelty = windows.examples, self.novelty
+        return scores, novelty.is_strange(
+            example, distances_of(novelty.signatures, example, novelty.window)
+        )
+
     @torch.no_grad()
     def judge(self, example: Example) -> Verdict:
         """One verdict for a record, from the mean of its windows' log-probabilities."""
@@ -179,13 +189,10 @@ class Classifier(LightningModule):
                 "Give a longer record."
             )
         level = levelled(example, task.protocol)
-        windows = Windows.over([level], task.window, task.step)
-        places = np.array_split(np.arange(len(windows)), -(-len(windows) // _AT_ONCE))
-        batches = (torch.from_numpy(windows.stack(some)).to(self.device) for some in places)
-        scores = torch.cat([self(batch) for batch in batches]).cpu().numpy()
+        scores, strange = self.assess(Windows.over([level], task.window, task.step))
         chances = special.softmax(self.sharpness.item() * scores.mean(0, float))
         label, confidence = task.classes[chances.argmax()], float(chances.max())
-        if example.faults or self.novelty.is_strange(level):
+        if example.faults or strange:
             label, confidence = UNKNOWN, 0.0
         return Verdict(
             example.name,

@@ -40,17 +40,17 @@ class Novelty:
         )
         known = list(dict.fromkeys([*train.examples, *validation.examples]))
         furthest = np.max(
-            [_distance(signatures, e, train.length) for e in validation.examples], axis=0
+            [_nearest(distances_of(signatures, e, train.length)) for e in validation.examples],
+            axis=0,
         )
         rms = [example.values.std(0).mean() for example in known]
         loudness = np.array([min(rms) / _LOUDER, max(rms) * _LOUDER])
         return cls(signatures, train.length, np.maximum(_LEAST_LIMIT, _MARGIN * furthest), loudness)
 
-    def is_strange(self, example: Example) -> bool:
+    def is_strange(self, example: Example, distances: Array) -> bool:
+        """`distances` are those of its windows, (window, class, part)."""
         usual = self.loudness[0] <= example.values.std(0).mean() <= self.loudness[1]
-        return not usual or bool(
-            (_distance(self.signatures, example, self.window) > self.limits).any()
-        )
+        return not usual or bool((_nearest(distances) > self.limits).any())
 
     def pack(self) -> dict[str, Any]:
         """As tensors, which load without pickle."""
@@ -65,8 +65,12 @@ class Novelty:
         return cls(signatures, int(parts["window"]), parts["limits"], parts["loudness"])
 
 
-def _distance(signatures: Signatures, example: Example, length: int) -> Array:
-    """From the nearest class, (part,)."""
+def distances_of(signatures: Signatures, example: Example, length: int) -> Array:
     windows = Windows.spanning([example], length)
-    distances = signatures.distances(windows[n] for n in range(len(windows))).mean(0)
-    return distances[distances.sum(1).argmin()]
+    return signatures.distances(windows[n] for n in range(len(windows)))
+
+
+def _nearest(distances: Array) -> Array:
+    """A record's distance from its nearest class, (part,)."""
+    mean = distances.mean(0)
+    return mean[mean.sum(1).argmin()]

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor
 
+from shm_lightning.arrays import Array
 from shm_lightning.classify.classifier import OneShotClassifier
 from shm_lightning.classify.signature import SHORTEST_WINDOW
 from shm_lightning.classify.splits import Splits
@@ -27,6 +28,11 @@ class SignatureClassifier(OneShotClassifier):
                 f"This model needs a data.window of {SHORTEST_WINDOW} or more. Leave it null."
             )
         return splits.train
+
+    def assess(self, windows: Windows) -> tuple[Array, bool]:
+        """Both answers come from the same distances, so they are measured once."""
+        distances = self.novelty.signatures.distances(windows[n] for n in range(len(windows)))
+        return -distances.sum(2), self.novelty.is_strange(windows.examples[0], distances)
 
     def features(self, windows: Tensor) -> Tensor:
         """The distance to each class, by part."""

@@ -12,7 +12,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import torch
 from joblib import Parallel, delayed, parallel_config
+from threadpoolctl import threadpool_limits
 
 from shm_lightning.errors import InputError
 from shm_lightning.records.files import digests
@@ -47,7 +49,7 @@ _log = logging.getLogger(__name__)
 class Sweep:
     """Args:
     store: The folder of finished trials.
-    jobs: Local processes, among which the cores' threads are shared; -1 for one a core.
+    jobs: Local processes, of one thread each; -1 for one a core.
     scheduler: A Dask scheduler's address, to run there instead.
     """
 
@@ -104,10 +106,22 @@ def _attempt(key: str, trial: Trial) -> tuple[str, Result]:
     try:
         if _key(trial) != key:
             raise RuntimeError("the worker's code, libraries or data differ from the sweep's")
-        with _ONE_AT_A_TIME:
+        with _ONE_AT_A_TIME, _one_thread():
             return key, trial.run()
     except Exception as error:  # the table shows it as failed
         return key, {"error": f"{type(error).__name__}: {error}"}
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """The count of threads sets the order of sums, and training makes much of their rounding."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def _key(trial: Trial) -> str:

@@ -3,10 +3,13 @@
 import csv
 import io
 import re
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 import pandas as pd
 
@@ -25,7 +28,8 @@ from shm_lightning.records.table import Table, check_width
 
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _LONGEST_LINE = 100_000
-_BLOCK = 2**19  # characters parsed at a time: few enough for the cache
+_THREADS = 2
+_BLOCK = 2**21  # characters parsed at a time: the text is never in memory whole
 
 
 def read(path: Path, part: str | None) -> Table:
@@ -33,17 +37,24 @@ def read(path: Path, part: str | None) -> Table:
     with open_text(path) as file:
         head = list(islice(iter(lambda: file.readline(_LONGEST_LINE), ""), HEAD_ROWS))
         dialect = _Dialect.of(path, head)
-        line, blocks = dialect.layout.first, []
-        text = "".join(head[line:])
-        while text:
-            blocks.append(dialect.parse(text, line))
-            line += text.count("\n")
-            text = file.read(_BLOCK) + file.readline()
+        texts, blocks = _texts(file, head, dialect.layout.first), []
+        with ThreadPoolExecutor(_THREADS) as pool:
+            while some := list(islice(texts, 2 * _THREADS)):
+                blocks += pool.map(dialect.parse, *zip(*some, strict=True))
     cells = pd.concat([block for block in blocks if len(block)]).rename_axis("line")
     if dialect.decimal == ",":  # one bad cell leaves its whole column as text
         for n in cells.select_dtypes(exclude="number"):
             cells[n] = cells[n].replace(",", ".", regex=True)
     return dialect.layout.table(path, cells)
+
+
+def _texts(file: TextIO, head: list[str], line: int) -> Iterator[tuple[str, int]]:
+    """Blocks of whole lines, from `line` on, each with the count of lines before it."""
+    text = "".join(head[line:])
+    while text:
+        yield text, line
+        line += text.count("\n")
+        text = file.read(_BLOCK) + file.readline()
 
 
 @dataclass(frozen=True)

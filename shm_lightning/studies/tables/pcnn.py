@@ -125,7 +125,7 @@ def _data_figures(plan: Plan) -> dict[str, bytes]:
         traces.set(xlabel="Sample", ylabel="Channel")
         start = min(int(np.abs(values).max(1).argmax()), len(values) - size)
         matrix.imshow(
-            inner_product_matrix(torch.tensor(values[None, start : start + size]))[0],
+            inner_product_matrix(torch.tensor(values[None, start : start + size]))[0].numpy(),
             cmap="viridis",
         )
         for axes in (traces, matrix):
