@@ -37,7 +37,7 @@ def read(path: Path, part: str | None) -> Table:
     with open_text(path) as file:
         head = list(islice(iter(lambda: file.readline(_LONGEST_LINE), ""), HEAD_ROWS))
         dialect = _Dialect.of(path, head)
-        texts, blocks = _texts(file, head, dialect.layout.first), []
+        texts, blocks = _texts(file, head, dialect.layout.first), list[pd.DataFrame]()
         with ThreadPoolExecutor(_THREADS) as pool:
             while some := list(islice(texts, 2 * _THREADS)):
                 blocks += pool.map(dialect.parse, *zip(*some, strict=True))
