@@ -10,6 +10,7 @@ from shm_lightning.identify.ppinn.equation import Equation, forces
 from shm_lightning.identify.ppinn.loss import loss_terms
 from shm_lightning.identify.ppinn.network import SineNetworks, read_out
 from shm_lightning.identify.ppinn.output_layers import OutputLayerSystem
+from shm_lightning.identify.ppinn.plain_loss import PlainLoss
 from shm_lightning.structures.scaling import Scales
 from shm_lightning.structures.shear_frame import ShearFrame
 from shm_lightning.structures.simulation import simulate
@@ -92,6 +93,21 @@ def test_solved_output_layers_and_curvature_agree_with_dense_least_squares(windo
     unexplained = by_unknown - by_output @ torch.linalg.lstsq(by_output, by_unknown).solution
     curvature = system.curvature(equation.sensitivities(), motion)
     torch.testing.assert_close(curvature, unexplained.T @ unexplained, atol=1e-6, rtol=1e-5)
+
+
+@pytest.mark.parametrize("band_limit", [False, True])
+def test_the_gradient_by_stretches_is_that_of_the_whole_loss(band_limit):
+    options = {"solve_output": False, "windows": "never", "band_limit": band_limit}
+    model = prepared(simulate(duration=5), width=10, **options).double()
+    networks, equation, points = model.networks, model.equation, model.points
+    assert len(points.stretches) == (1 if band_limit else 3)
+    whole = loss_terms(networks(points.time), equation(equation.unknowns), points)
+    loss, terms = PlainLoss(networks, equation, points)(7.0)
+    torch.testing.assert_close(terms, whole)
+    slopes = (
+        torch.autograd.grad(v, [*model.parameters()]) for v in (3 * loss, 3 * whole.total(7) / 7)
+    )
+    torch.testing.assert_close(*slopes)
 
 
 def test_a_record_is_fitted_whole_unless_it_is_long_or_noisy():

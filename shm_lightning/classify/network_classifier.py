@@ -75,4 +75,4 @@ class NetworkClassifier(Classifier):
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         rate, decay = self.hparams["learning_rate"], 2 * self.hparams["l2"]  # the slope of l2 w²
-        return torch.optim.Adam(self.network.parameters(), rate, weight_decay=decay)
+        return torch.optim.Adam(self.network.parameters(), rate, weight_decay=decay, fused=True)

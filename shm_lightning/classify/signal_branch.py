@@ -2,6 +2,7 @@
 
 After the global maximum, one position a filter carries all the gradient. So the backward pass is
 written for those positions alone, and the forward pass runs in blocks that stay in the cache.
+A GPU gains from neither, and takes the plain layers.
 """
 
 from typing import Any, cast
@@ -34,6 +35,8 @@ class SignalBranch(nn.Module):
 
     def forward(self, signal: Tensor) -> Tensor:
         signal = functional.pad(signal, (0, max(0, self.shortest - signal.shape[1])))
+        if signal.is_cuda:
+            return self.plain()(signal)
         # A column of ones makes the bias one more weight.
         patches = functional.pad(signal.unfold(1, self.first.kernel_size[0], 1), (0, 1), value=1)
         patches = patches[:, : patches.shape[1] // self.pool * self.pool].unflatten(
@@ -53,7 +56,9 @@ class _Peaks(torch.autograd.Function):
         hidden = patches.new_empty(*patches.shape[1:3], len(first))
         found = []
         for block, kept in zip(patches.split(_BLOCK, 1), hidden.split(_BLOCK), strict=True):
-            torch.amax(block @ first.T, 0, out=kept).relu_()
+            torch.mm(block[0].flatten(0, 1), first.T, out=kept.flatten(0, 1)).relu_()
+            for place in block[1:]:
+                kept.clamp_(min=place @ first.T)
             responses = functional.conv2d(kept[:, None].permute(0, 3, 1, 2), kernels)
             found.append(functional.adaptive_max_pool2d(responses, 1, return_indices=True))
         peaks, places = (torch.cat(parts).flatten(1) for parts in zip(*found, strict=True))
@@ -65,8 +70,8 @@ class _Peaks(torch.autograd.Function):
         patches, first, second, hidden, places = ctx.saved_tensors
         (windows, length, width), (filters, _, kernel) = hidden.shape, second.shape
         # The row of `hidden` under each tap of each filter, at its peak: (window, filter × tap).
-        starts = places + length * torch.arange(windows, device=grad.device)[:, None]
-        rows = (starts[..., None] + torch.arange(kernel, device=grad.device)).flatten(1)
+        starts = places + length * torch.arange(windows)[:, None]
+        rows = (starts[..., None] + torch.arange(kernel)).flatten(1)
         weights = grad.repeat_interleave(kernel, dim=1)
         by_second = functional.embedding_bag(
             rows.T.contiguous(),
@@ -83,15 +88,15 @@ class _Peaks(torch.autograd.Function):
             mode="sum",
             per_sample_weights=weights.flatten()[order],
         ).view_as(hidden)
-        by_first = torch.zeros_like(first)
+        by_first = first.new_zeros(first.T.shape)
         blocks = zip(
             patches.split(_BLOCK, 1), hidden.split(_BLOCK), by_hidden.split(_BLOCK), strict=True
         )
         for block, kept, left in blocks:
             left *= kept.sign()
-            for place, values in zip(block[:-1], (block @ first.T)[:-1], strict=True):
-                share = left * values.ge_(kept)  # the first to reach the pool's maximum takes it
-                by_first.addmm_(share.flatten(0, 1).T, place.flatten(0, 1))
+            for place in block[:-1]:  # the first to reach the pool's maximum takes it
+                share = (place @ first.T).ge_(kept).mul_(left)
+                by_first.addmm_(place.flatten(0, 1).T, share.flatten(0, 1))
                 left -= share
-            by_first.addmm_(left.flatten(0, 1).T, block[-1].flatten(0, 1))
-        return None, by_first, by_second.view(filters, kernel, width).mT
+            by_first.addmm_(block[-1].flatten(0, 1).T, left.flatten(0, 1))
+        return None, by_first.T, by_second.view(filters, kernel, width).mT

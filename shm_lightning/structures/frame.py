@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,6 +29,19 @@ def damping_ratios(values: ArrayLike, storeys: int) -> Array:
     if ((ratios < 0) | (ratios >= 1)).any():
         raise InputError(f"damping must be from 0 to below 1 (0.02 is 2%), not {values!r}.")
     return ratios
+
+
+def condense(strains: Any, springs: Any, floors: int, solve: Any = np.linalg.solve) -> Any:
+    """The strains by the floors' displacement alone: (..., strain, floor), in numpy or torch.
+
+    The freedoms without mass follow the floors statically. `strains` is B, (strain, freedom), and
+    `springs` each strain's stiffness, (..., strain).
+    """
+    sway, rest = strains[:, :floors], strains[:, floors:]
+    if not rest.shape[1]:
+        return sway
+    pull = rest.T * springs[..., None, :]
+    return sway - rest @ solve(pull @ rest, pull @ sway)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,16 +93,10 @@ class Frame(ABC):
         return np.eye(self.storeys) - np.eye(self.storeys, k=-1)
 
     def member_matrices(self) -> Array:
-        """Each member's part of K, which is also ∂K/∂(its logarithm): (member, floor, floor), N/m.
-
-        The freedoms without mass are condensed out: they follow the floors statically.
-        """
+        """Each member's part of K, which is ∂K/∂(its logarithm): (member, floor, floor), N/m."""
         strains, owners = self.strains()
-        strains = strains * np.sqrt(self.members[owners])[:, None]
-        sway, rest = strains[:, : self.storeys], strains[:, self.storeys :]
-        sway = sway - rest @ np.linalg.solve(rest.T @ rest, rest.T @ sway)
-        owned = (owners == np.arange(len(self.members))[:, None])[:, None] * sway.T
-        return owned @ sway
+        sway = condense(strains, self.members[owners], self.storeys)
+        return (np.diag(self.members)[:, None, owners] * sway.T) @ sway
 
     @property
     def stiffness_matrix(self) -> Array:
@@ -98,10 +105,9 @@ class Frame(ABC):
 
     def stiffness_matrices(self, members: Array) -> Array:
         """K for other members: (..., member) → (..., floor, floor), N/m."""
-        (strains, owners), n = self.strains(), self.storeys
-        whole = strains.T * members[..., None, owners] @ strains
-        turns = np.linalg.solve(whole[..., n:, n:], whole[..., n:, :n])
-        return whole[..., :n, :n] - whole[..., :n, n:] @ turns
+        strains, owners = self.strains()
+        sway = condense(strains, springs := members[..., owners], self.storeys)
+        return sway.mT * springs[..., None, :] @ sway
 
     @property
     def drift_stiffness(self) -> Array:

@@ -30,6 +30,7 @@ _FIRST_LAYER_SHARE = 0.17
 # Both limits stand for several GB of memory.
 _MOST_WORK = 5e6  # cycles × storeys²
 _MOST_POINTS = 500_000  # in one window, over all floors
+_STRETCH_POINTS = 2400  # over all floors; their features fit in a CPU's cache
 
 
 class Collocation(nn.Module):
@@ -106,6 +107,13 @@ class Collocation(nn.Module):
         """(time, floor) → (floor, time, window)."""
         views = np.lib.stride_tricks.sliding_window_view(values, self.points, axis=0)
         return views[:: self.stride][: self.windows].transpose(1, 2, 0)
+
+    @property
+    def stretches(self) -> list[slice]:
+        """Parts of the time whose losses add up. Free offsets or joints tie it into one."""
+        tied = self.free_offsets or self.windows > 1
+        size = self.points if tied or self.time.is_cuda else _STRETCH_POINTS // len(self.load)
+        return [slice(start, start + size) for start in range(0, self.points, size)]
 
     def observe(self, acceleration: Tensor) -> Tensor:
         """The part of (floor, time, ...) that sensors tell: less its offset, where one is free."""

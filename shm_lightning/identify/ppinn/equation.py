@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from shm_lightning.arrays import Array
-from shm_lightning.structures.frame import Frame
+from shm_lightning.structures.frame import Frame, condense
 from shm_lightning.structures.scaling import Scales
 
 # Damping ratios are kept in this unit, so that one learning rate suits them and the indices.
@@ -74,10 +74,9 @@ class Equation(nn.Module):
 
     def forward(self, unknowns: Tensor) -> Tensor:
         """K, C and M, which multiply u, u̇ and ü: (..., unknown) → (..., 3, floor, floor)."""
-        springs = (self.remaining(unknowns) * self.members)[..., None, self.owners]
-        whole, n = self.strains.T * springs @ self.strains, self.storeys
-        turns = torch.linalg.solve(whole[..., n:, n:], whole[..., n:, :n])
-        stiffness = whole[..., :n, :n] - whole[..., :n, n:] @ turns
+        springs = (self.remaining(unknowns) * self.members).index_select(-1, self.owners)
+        sway = condense(self.strains, springs, self.storeys, torch.linalg.solve)
+        stiffness = sway.mT * springs[..., None, :] @ sway
         damping = torch.zeros_like(stiffness)
         if self.damped:
             root = self.mass.sqrt()

@@ -19,17 +19,15 @@ from shm_lightning.identify.ppinn.equation import Equation
 from shm_lightning.identify.ppinn.loss import LossTerms, loss_terms
 from shm_lightning.identify.ppinn.network import SineNetworks, read_out
 from shm_lightning.identify.ppinn.output_layers import OutputLayerSystem
+from shm_lightning.identify.ppinn.plain_loss import PlainLoss
 from shm_lightning.identify.ppinn.schedule import Schedule
+from shm_lightning.identify.ppinn.steering import curvature_is_due, steer
 from shm_lightning.structures.frame import damping_ratios
-
-_CURVATURE_EVERY = 5  # epochs; it changes slowly, and costs one solve an unknown
-_CURVATURE_RIDGE = 1e-6
-_FIRST_BEAM_RIDGE = 300.0  # times that, until the weight rises
 
 
 def one_batch() -> DataLoader[int]:
     """An epoch is one step. The model holds the record, so the batch itself carries nothing."""
-    return DataLoader([0])  # type: ignore[arg-type]
+    return DataLoader([0], batch_size=None)  # type: ignore[arg-type]
 
 
 class PPINN(LightningModule):
@@ -57,7 +55,6 @@ class PPINN(LightningModule):
         schedule: Learning rates and the physics weight.
     """
 
-    epochs_done: Tensor
     curvature: Tensor
 
     def __init__(
@@ -103,7 +100,7 @@ class PPINN(LightningModule):
             options["shared_network"],
         )
         self.equation = Equation(frame, self.points.scales, damping)
-        self.register_buffer("epochs_done", torch.tensor(0))
+        self.epochs_done = 0  # no buffer, which would wait for a GPU whenever it is read
         self.register_buffer("curvature", torch.eye(len(self.equation.unknowns)).double())
         self.measurement = measurement
 
@@ -113,9 +110,11 @@ class PPINN(LightningModule):
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["measurement"] = stored.pack(self._prepared())
+        checkpoint["state_dict"]["epochs_done"] = torch.tensor(self.epochs_done)
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         self._bind(stored.unpack(checkpoint["measurement"]))
+        self.epochs_done = int(checkpoint["state_dict"].pop("epochs_done"))
 
     def _bind(self, measurement: Measurement) -> None:
         if self.measurement is None:
@@ -134,68 +133,69 @@ class PPINN(LightningModule):
     @property
     def physics_weight(self) -> float:
         return self.schedule.physics_weight(
-            int(self.epochs_done), self.points.windowed, self.equation.has_beams
+            self.epochs_done, self.points.windowed, self.equation.has_beams
         )
 
     def forward(self, update_curvature: bool = False) -> tuple[Tensor, LossTerms]:
         """The scaled motion, (floor, 3, time, window), and the loss terms."""
-        matrices = self.equation(self.equation.unknowns)
-        if not self.hparams["solve_output"]:
-            motion = self.networks(self.points.time).double()
-            return motion, loss_terms(motion, matrices, self.points)
-        features = self.networks.features(self.points.time).double()
+        matrices, points = self.equation(self.equation.unknowns), self.points
+        if self.hparams["solve_output"]:
+            motion = self._best_motion(matrices, update_curvature)
+        else:
+            parts = [self.networks(points.time[at]) for at in points.stretches]
+            motion = torch.cat(parts, dim=2).double()
+        return motion, loss_terms(motion, matrices, points)
+
+    def _best_motion(self, matrices: Tensor, update_curvature: bool) -> Tensor:
+        features = self.networks.features(self.points.time)
         # At their optimum the output layers pass no gradient on, so none is taken through them.
         with torch.no_grad():
-            system = OutputLayerSystem(features, matrices, self.points, self.physics_weight)
+            precise = features.double()
+            system = OutputLayerSystem(precise, matrices, self.points, self.physics_weight)
             output = system.solve()
             self.networks.output.copy_(output)
-        motion = read_out(features, output)
-        if update_curvature:
-            with torch.no_grad():
+            motion = read_out(precise, output)
+            if update_curvature:
                 self.curvature.copy_(system.curvature(self.equation.sensitivities(), motion))
-        return motion, loss_terms(motion, matrices, self.points)
+        # The value needs float64, and the gradient does not.
+        rough = read_out(features, self.networks.output.detach())
+        return motion + (rough - rough.detach())
 
-    def training_step(self, batch: Tensor, batch_idx: int) -> Tensor | None:
-        _, terms = self(
-            update_curvature=self.equation.has_beams
-            or int(self.epochs_done) % _CURVATURE_EVERY == 0
-        )
+    def on_train_start(self) -> None:
+        if not self.hparams["solve_output"]:
+            self.plain_loss = PlainLoss(self.networks, self.equation, self.points)
+
+    def training_step(self, batch: int, batch_idx: int) -> Tensor:
+        weight = self.physics_weight
+        if self.hparams["solve_output"]:
+            _, terms = self(curvature_is_due(self.equation, self.epochs_done))
+            loss = terms.objective(weight)
+        else:
+            loss, terms = self.plain_loss(weight)
         if (self.global_step + 1) % max(1, self.trainer.log_every_n_steps) == 0:  # type: ignore[attr-defined]
             rates = [group["lr"] for group in self.trainer.optimizers[0].param_groups]
             schedule = {
                 "learning_rate/networks": rates[0],
                 "learning_rate/indices": rates[-1],
-                "physics_weight": self.physics_weight,
+                "physics_weight": weight,
             }
             self.log_dict(self._metrics("loss", terms) | schedule, batch_size=1)
-        # Over λ, so that the gradient does not swell as the weight rises.
-        return terms.total(self.physics_weight) / self.physics_weight
+        return loss
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
-        unknowns = self.equation.unknowns
-        if not self.hparams["solve_output"] or unknowns.grad is None:
-            return
-        # Some mixes of the indices weigh thousands of times more than others. Adam rescales only
-        # one index at a time, so it is given Newton's direction to follow.
-        ridge = _CURVATURE_RIDGE * self.curvature.diagonal().mean()
-        if self.equation.has_beams:  # the roof's beams show only once the weight is high
-            ridge = ridge * self.schedule.first_weight / self.physics_weight * _FIRST_BEAM_RIDGE
-        ridged = self.curvature + ridge * torch.ones_like(unknowns).diag()
-        unknowns.grad.copy_(torch.linalg.solve(ridged, unknowns.grad))
-        if self.points.windowed or self.equation.has_beams:
-            # A high weight, or beams that trade against columns, make a valley so narrow that even
-            # Adam's rescaling leaves it. So half of Newton's step is taken, up to the same rate.
-            step, unknowns.grad = unknowns.grad * self.points.points * self.points.windows / 2, None
-            rate = optimizer.param_groups[-1]["lr"]
-            unknowns.data -= step * (rate / (step.abs().max() + 1e-300)).clamp(max=0.5)
+        if self.hparams["solve_output"]:
+            rise = self.physics_weight / self.schedule.first_weight
+            steer(
+                self.equation, self.points, self.curvature, optimizer.param_groups[-1]["lr"], rise
+            )
 
-    def validation_step(self, batch: Tensor, batch_idx: int) -> None:
+    def validation_step(self, batch: int, batch_idx: int) -> None:
         self.log_dict(self._metrics("val", self()[1]), batch_size=1)
 
-    def test_step(self, batch: Tensor, batch_idx: int) -> None:
+    def test_step(self, batch: int, batch_idx: int) -> None:
         self.log_dict(self._metrics("test", self()[1]), batch_size=1)
 
-    def predict_step(self, batch: Tensor, batch_idx: int) -> dict[str, Any]:
+    def predict_step(self, batch: int, batch_idx: int) -> dict[str, Any]:
         return self.estimate().to_json()
 
     def _metrics(self, group: str, terms: LossTerms) -> dict[str, Any]:
@@ -242,10 +242,11 @@ class PPINN(LightningModule):
         after = measurement.frame.with_members(measurement.frame.members * remaining)
         damping = equation.damping(equation.unknowns).clamp(min=0).cpu().numpy()
         reasons = []
-        if (epochs := int(self.epochs_done)) < self.schedule.anneal_until:
+        if self.epochs_done < self.schedule.anneal_until:
             reasons.append(
-                f"The fit did not converge: it stopped after {epochs} epochs, and its schedule "
-                f"needs {self.schedule.anneal_until}. Resume it with a larger trainer.max_epochs."
+                f"The fit did not converge: it stopped after {self.epochs_done} epochs, and its "
+                f"schedule needs {self.schedule.anneal_until}. Resume it with a larger "
+                "trainer.max_epochs."
             )
         traces = {"measured": self.points.record, "fitted": self.points.as_record(self()[0])}
         learned = equation.given_damping is None

@@ -1,10 +1,11 @@
 """One sine network a floor, from time to displacement, with derivatives in closed form."""
 
 import math
-from typing import Any
 
 import torch
 from torch import Tensor, nn
+
+from shm_lightning.identify.ppinn.sine_layers import SineLayers
 
 _GAIN = 1.15  # of the hidden layers: enough to make harmonics, too little to scatter them
 
@@ -47,11 +48,8 @@ class SineNetworks(nn.Module):
 
     def features(self, time: Tensor) -> Tensor:
         """The last hidden layer and its first two time derivatives: (floor, 3, time, width)."""
-        angle = torch.addcmul(self.phase, time[:, None].to(self.phase.dtype), self.frequency)
-        sine = angle.sin()
-        jet = torch.stack([sine, angle.cos() * self.frequency, sine * -(self.frequency**2)], dim=1)
-        for weight, bias in zip(self.weight, self.bias, strict=True):
-            jet = _SineJet.apply((jet.flatten(1, 2) @ weight).view_as(jet), bias)
+        layers = self.frequency, self.phase, self.weight, self.bias
+        jet = SineLayers.apply(time.to(self.phase.dtype), *layers)
         return jet.expand(len(self.output), -1, -1, -1)
 
     def forward(self, time: Tensor) -> Tensor:
@@ -61,34 +59,10 @@ class SineNetworks(nn.Module):
 
 def read_out(features: Tensor, output: Tensor) -> Tensor:
     """Apply output layers, (floor, width + 1, window): gives (floor, 3, time, window)."""
-    motion = (features.flatten(1, 2) @ output[:, :-1]).unflatten(1, (3, -1))
-    motion[:, 0] += output[:, -1:]
+    weights, bias = output[:, None, :-1], output[:, None, -1:]
+    if features.requires_grad and output.shape[-1] == 1:  # BLAS is slow at an outer product
+        motion = (features * weights.mT).sum(-1, keepdim=True)
+    else:
+        motion = (features.flatten(1, 2) @ weights[:, 0]).unflatten(1, (3, -1))
+    motion[:, :1] += bias
     return motion
-
-
-class _SineJet(torch.autograd.Function):
-    """(z, ż, z̈) → (sin y, ż cos y, z̈ cos y − ż² sin y), with y = z + bias.
-
-    The backward pass is written out because autograd's makes several times more passes over memory.
-    """
-
-    @staticmethod
-    def forward(ctx: Any, jet: Tensor, bias: Tensor) -> Tensor:
-        angle, rate = jet[:, 0] + bias, jet[:, 1]
-        sine, cosine = angle.sin(), angle.cos_()
-        result = jet * cosine[:, None]
-        result[:, 0] = sine
-        sine_rate = sine.mul_(rate)
-        result[:, 2].addcmul_(sine_rate, rate, value=-1)
-        ctx.save_for_backward(jet, result, cosine, sine_rate)
-        return result
-
-    @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor]:
-        jet, result, cosine, sine_rate = ctx.saved_tensors
-        back = grad * cosine[:, None]
-        back[:, 1].addcmul_(grad[:, 2], sine_rate, value=-2)
-        curvature = (result[:, 0] * jet[:, 2]).addcmul_(result[:, 1], jet[:, 1])
-        back[:, 0].addcmul_(grad[:, 1], sine_rate, value=-1)
-        back[:, 0].addcmul_(grad[:, 2], curvature, value=-1)
-        return back, back[:, 0].sum(1, keepdim=True)
