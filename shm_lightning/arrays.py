@@ -14,3 +14,12 @@ def frozen(values: ArrayLike) -> Array:
     array = np.array(values, dtype=np.float64, copy=None if safe else True)
     array.flags.writeable = False
     return array
+
+
+def block_diagonal(*blocks: Array) -> Array:
+    """Of square blocks. scipy's takes ten times as long, and a fit makes dozens."""
+    ends = np.cumsum([len(block) for block in blocks])
+    whole = np.zeros((ends[-1], ends[-1]))
+    for block, end in zip(blocks, ends, strict=True):
+        whole[end - len(block) : end, end - len(block) : end] = block
+    return whole

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -33,7 +32,7 @@ def descend(
     of_noise = posterior.kinds == 2
     coupling = np.where(of_noise == of_noise[:, None], 1, _COUPLING)
     here, history = Point(posterior, fits), deque[tuple[Array, Array]](maxlen=_MEMORY)
-    length, settled, age, path = 1.0, False, _REFRESH, [_frequencies(fits)]
+    length, settled, age, path = 0.5, False, _REFRESH, [_frequencies(fits)]
     still, gain = 0, np.inf
     for _ in range(most_steps):
         if age >= _REFRESH:
@@ -67,7 +66,7 @@ def descend(
             path.append(_frequencies(here.fits))
         else:
             length, age = length / 3, age and _REFRESH
-    return [replace(fit, cost=here.cost, settled=settled) for fit in here.fits]
+    return [fit.ended(here.cost, settled) for fit in here.fits]
 
 
 def _to_the_floor(point: Point) -> Array:

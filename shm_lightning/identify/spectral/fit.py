@@ -1,16 +1,16 @@
 """One record's frame, damping and noise, and the cost that they are to minimise."""
 
-from collections.abc import Iterator, Sequence
+import copy
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy import linalg
 
-from shm_lightning.arrays import Array
+from shm_lightning.arrays import Array, block_diagonal
 from shm_lightning.identify.spectral.likelihood import Likelihood
-from shm_lightning.identify.spectral.lines import Lines
+from shm_lightning.identify.spectral.lines import Lines, Segment
 from shm_lightning.identify.spectral.modes import Modes, damping_ratios, damping_unknown
 from shm_lightning.identify.spectral.noise import Noise
 from shm_lightning.structures.frame import Frame
@@ -87,10 +87,24 @@ class Fit:
     def modes(self) -> Modes:
         return Modes(self.frame, self.weighed, self.own[: self.frame.storeys])
 
-    def likelihoods(self) -> Iterator[Likelihood]:
+    def likelihoods(self) -> Iterable[Likelihood]:
+        """One a segment. A long record's are made again each time, and not all held in memory."""
+        segments = self.lines.segments
+        return [self._only] if len(segments) == 1 else map(self._likelihood, segments)
+
+    @cached_property
+    def _only(self) -> Likelihood:
+        return self._likelihood(self.lines.segments[0])
+
+    def _likelihood(self, segment: Segment) -> Likelihood:
         levels = self.own[self.frame.storeys :]
-        for segment in self.lines.segments:
-            yield Likelihood(self.lines, segment, self.modes, self.noise, levels)
+        return Likelihood(self.lines, segment, self.modes, self.noise, levels)
+
+    def ended(self, cost: float, settled: bool) -> Self:
+        """As a descent leaves it. Unlike `replace`, this keeps what has been worked out."""
+        fit = copy.copy(self)
+        vars(fit).update(cost=cost, settled=settled)
+        return fit
 
 
 class Posterior:
@@ -113,7 +127,7 @@ class Posterior:
             means += [np.zeros(count), usual, fit.noise.start]
             precisions += [np.eye(count), np.eye(storeys) / _DAMPING_SPREAD**2, fit.noise.precision]
             kinds += [0] * count + [1] * storeys + [2] * len(fit.noise.start)
-        self.mean, self.precision = np.concatenate(means), linalg.block_diag(*precisions)
+        self.mean, self.precision = np.concatenate(means), block_diagonal(*precisions)
         self.mean[self.members] = prior.mean
         self.precision[np.ix_(self.members, self.members)] = prior.precision
         self.kinds = np.array(kinds)
@@ -130,19 +144,16 @@ class Point:
         offset = np.concatenate([fit.unknowns for fit in fits]) - posterior.mean
         self.cost = float(offset @ posterior.precision @ offset / 2)
         self.gradient = posterior.precision @ offset
-        self._kept: list[list[Likelihood] | None] = []
         for fit, start in zip(fits, posterior.starts, strict=False):
             for likelihood in fit.likelihoods():
                 self.cost += likelihood.cost
-                self.gradient[start : start + len(fit.unknowns)] += likelihood.gradient().sum(1)
-            # A long record's segments are made again, and not all held in memory.
-            self._kept.append([likelihood] if len(fit.lines.segments) == 1 else None)
+                self.gradient[start : start + len(fit.unknowns)] += likelihood.gradient.sum(1)
 
     def information(self) -> Array:
         """The Gauss–Newton matrix, the priors' included."""
         information = self.posterior.precision.copy()
-        for fit, kept, start in zip(self.fits, self._kept, self.posterior.starts, strict=False):
+        for fit, start in zip(self.fits, self.posterior.starts, strict=False):
             own = slice(start, start + len(fit.unknowns))
-            for likelihood in kept or fit.likelihoods():
+            for likelihood in fit.likelihoods():
                 information[own, own] += likelihood.information()[0]
         return information

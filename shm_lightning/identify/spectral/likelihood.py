@@ -68,21 +68,18 @@ class Likelihood:
         self.seen = _times(whitener, seen)
         self.channels = np.concatenate([whitener, whitener @ gains], axis=2)
 
-        self.forced = _apply(gains[..., : lines.measured], self.known)
-        residual = _apply(whitener, segment.response - self.forced)
+        self.forced = np.matvec(gains[..., : lines.measured], self.known)
+        residual = np.matvec(whitener, segment.response - self.forced)
         decays = modes.decays(lines.s, lines.record.rate)
-        self.decay_rows = _as_real(
-            decays[0].transpose(1, 2, 0)[..., None] * self.seen.transpose(2, 0, 1)
-        )
+        self.decay_rows = _as_real(decays[0].mT[..., None] * self.seen.transpose(2, 0, 1))
         gram = self.decay_rows @ self.decay_rows.T
         ridge = 1e-12 * gram.diagonal() + 1e-20 * gram.trace()
         self.decay_inverse = np.linalg.inv(gram + np.diag(ridge))
         amplitudes = self.decay_inverse @ (self.decay_rows @ _as_real(residual)[0])
-        amplitudes = amplitudes.reshape(2, -1)
-        self.decay = [(part * amplitudes).sum(1) for part in decays]
+        self.decay = (decays * amplitudes.reshape(2, 1, -1)).sum(1)
         self.mean = self.forced + self.decay[0] @ seen.T
-        self.residual = residual - _apply(self.seen, self.decay[0])
-        self.pull = _apply(self.channels.mT, self.residual.conj()).conj()
+        self.residual = residual - np.matvec(self.seen, self.decay[0])
+        self.pull = np.vecmat(self.residual, self.channels).conj()
         self.likely = variance * self.pull
         log_determinant = 2 * np.log(np.einsum("lii->li", factor).real).sum()
         self.cost = float(np.vdot(self.residual, self.residual).real + log_determinant)
@@ -94,11 +91,12 @@ class Likelihood:
         drive[:, : self.lines.measured] += self.known
         return drive
 
+    @cached_property
     def gradient(self) -> Array:
         """By the modes' parameters, the damping and the noise's values: (unknown, line)."""
         modes, sensors, (transfer, *transfer_slopes) = self.modes, self.sensors, self.transfer
         count, floors = modes.omega_slopes.shape
-        load, felt = self.drive @ self.loads.T, _apply(self.seen.mT, self.residual.conj())
+        load, felt = self.drive @ self.loads.T, np.vecmat(self.residual, self.seen)
 
         # The cost changes by 2 Re tr(∂T Γ) − 2 Re felt·∂τ, where T = diag(t) in the present modes.
         weighted = self.channels[..., sensors:].conj() * self.variance[:, None, sensors:]
@@ -114,7 +112,7 @@ class Likelihood:
         by_frame += modes.omega_slopes @ by_omega.real.T
         if (weight := self._weight()) is not None:
             pushed = weighted[..., 0] - self.residual.conj() * self.drive[:, :1]
-            by_frame[-floors:] += _apply(weight.mT, pushed).real.T
+            by_frame[-floors:] += np.matvec(weight.mT, pushed).real.T
 
         parts = self.channels.view(float)
         power = np.einsum("lic,lic->lc", parts, parts)
@@ -205,10 +203,6 @@ def _invert_lower(factor: Array) -> Array:
 def _times(stack: Array, matrix: Array) -> Array:
     """stack @ matrix as one product, which is several times faster than one a line."""
     return (stack.reshape(-1, stack.shape[-1]) @ matrix).reshape(*stack.shape[:-1], -1)
-
-
-def _apply(matrices: Array, vectors: Array) -> Array:
-    return np.einsum("lij,lj->li", matrices, vectors)
 
 
 def _as_real(rows: Array) -> Array:

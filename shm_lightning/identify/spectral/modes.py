@@ -8,6 +8,7 @@ from shm_lightning.structures.frame import Frame
 # ζ = unit × sinh(x): logarithmic where damping is usual, yet able to reach zero.
 _DAMPING_UNIT = 0.003
 _MOST_DAMPING = 0.7
+_COSINE_AND_SINE = np.array([[1, 1], [1j, -1j]])  # from a pole and its conjugate
 
 
 def damping_unknown(ratio: float) -> float:
@@ -56,22 +57,18 @@ class Modes:
         slope = -2 * x * transfer**2
         return transfer, slope * (self.damping + x), slope
 
-    def decays(self, s: Array, rate: float) -> tuple[Array, Array, Array]:
+    def decays(self, s: Array, rate: float) -> Array:
         """The transforms of each mode's sampled free decay, and their slopes by log ω and ζ.
 
-        Each is (line, 2, mode), for the cosine and the sine. With their amplitudes free, the state
+        It is (3, 2, line, mode), with a cosine and a sine. With their amplitudes free, the state
         at a segment's two ends is accounted for exactly, and no window is needed.
         """
         root = np.sqrt(1 - self.damping**2)
         pole = self.omega * (1j * root - self.damping) / rate
         by_damping = -self.omega * (1 + 1j * self.damping / root) / rate
-        poles, by_damping = np.stack([pole, pole.conj()]), np.stack([by_damping, by_damping.conj()])
-        ratio = np.exp(poles) * np.exp(-s / rate)[:, None, None]
+        poles, by_damping = (np.stack([v, v.conj()])[:, None] for v in (pole, by_damping))
+        ratio = np.exp(poles) * np.exp(-s / rate)[:, None]
         series = (self.omega < np.pi * rate) / (1 - ratio)  # a logger filters out higher modes
-        slope = ratio * series**2
-
-        def real_pair(values: Array) -> Array:
-            up, down = values[:, 0], values[:, 1]
-            return np.stack([up + down, 1j * (up - down)], axis=1)
-
-        return real_pair(series), real_pair(slope * poles), real_pair(slope * by_damping)
+        slope = ratio * series * series
+        parts = np.stack([series, slope * poles, slope * by_damping])
+        return (_COSINE_AND_SINE @ parts.reshape(3, 2, -1)).reshape(parts.shape)

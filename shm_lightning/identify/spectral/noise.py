@@ -1,9 +1,8 @@
 """The power of all that was not measured, as smooth functions of frequency."""
 
 import numpy as np
-from scipy import linalg
 
-from shm_lightning.arrays import Array
+from shm_lightning.arrays import Array, block_diagonal
 from shm_lightning.identify.spectral.lines import Lines
 
 _KNOTS = 8
@@ -48,7 +47,7 @@ class Noise:
         steps = np.diff(np.eye(_KNOTS), axis=0)
         slopes = [_SENSOR_SLOPE, _SOURCE_SLOPE, _SOURCE_SLOPE][: len(self.groups)]
         curves = [steps.T @ steps / slope**2 + np.eye(_KNOTS) / _FREE**2 for slope in slopes]
-        self.precision = linalg.block_diag(np.diag(spread**-2), *curves)
+        self.precision = block_diagonal(np.diag(spread**-2), *curves)
 
     def power(self, values: Array) -> Array:
         """(line, channel)."""

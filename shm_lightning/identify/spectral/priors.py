@@ -5,8 +5,8 @@ see near a sane value, with an interval that says so, and leave the others to th
 """
 
 import numpy as np
-from scipy import linalg
 
+from shm_lightning.arrays import block_diagonal
 from shm_lightning.identify.spectral.fit import Prior, parameters
 from shm_lightning.structures.frame import Frame
 
@@ -24,7 +24,7 @@ def near(frame: Frame, weighed: bool = False) -> Prior:
     kind = np.arange(len(frame.members)) // frame.storeys
     members = _KIND_SPREAD**2 * (kind == kind[:, None]) + _MEMBER_SPREAD**2 * np.eye(len(kind))
     masses = _MASS_SPREAD**2 * np.eye(frame.storeys * weighed)
-    return Prior(parameters(frame, weighed), np.linalg.inv(linalg.block_diag(members, masses)))
+    return Prior(parameters(frame, weighed), np.linalg.inv(block_diagonal(members, masses)))
 
 
 def two_states(frame: Frame, weighed: bool, baselines: int, records: int) -> Prior:

@@ -111,12 +111,12 @@ class Search:
 
     @staticmethod
     def _best(starts: Iterator[Found]) -> Found:
-        tried = []
+        best: list[Found] = []
         for found in starts:
             if found.diagnosis.severity < 1:
                 return found
-            tried.append(found)
-        return min(tried, key=lambda found: found.diagnosis.severity)
+            best = [min([*best, found], key=lambda found: found.diagnosis.severity)]
+        return best[0]
 
     def _grow(self, centre: Frame) -> Frame:
         """Fit the lowest modes first, so that each new one starts near its peak."""

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import fft, linalg
+from scipy import fft
 
-from shm_lightning.arrays import Array
+from shm_lightning.arrays import Array, block_diagonal
 from shm_lightning.identify.spectral.fit import Fit, Posterior, Prior
 
 _BY_CHANCE = 2.0  # standard errors
@@ -22,7 +22,7 @@ def covariance(fits: Sequence[Fit], prior: Prior, compared: bool) -> tuple[Array
     posterior = Posterior(fits, prior)
     gradients, by_mode, informations = zip(*map(_by_mode, fits), strict=True)
     widening = _disagreement(gradients, by_mode, prior, compared)
-    information = linalg.block_diag(*informations) / widening + posterior.precision
+    information = block_diagonal(*informations) / widening + posterior.precision
     members = posterior.members
     return np.linalg.inv(information)[np.ix_(members, members)], float(np.sqrt(widening))
 
@@ -37,7 +37,7 @@ def _by_mode(fit: Fit) -> tuple[Array, Array, Array]:
     information, bursts = np.zeros((size, size)), []
     nearest, starts = fit.lines.split(fit.frame.frequencies_hz)
     for likelihood in fit.likelihoods():
-        gradients[nearest] += np.add.reduceat(likelihood.gradient()[:count].T, starts)
+        gradients[nearest] += np.add.reduceat(likelihood.gradient[:count].T, starts)
         near_each = likelihood.information(starts)
         parts[nearest] += near_each[:, :count, :count]
         information += near_each.sum(0)
@@ -61,7 +61,7 @@ def _disagreement(
     variance by the excess (Birge's ratio) keeps a long or clean record from claiming too much.
     """
     pulls = np.concatenate(gradients, axis=1)
-    parts = np.stack([linalg.block_diag(*mode) for mode in zip(*informations, strict=True)])
+    parts = np.stack([block_diagonal(*mode) for mode in zip(*informations, strict=True)])
 
     def chi_square(basis: Array) -> Array:
         held = basis.T @ prior.precision @ basis
