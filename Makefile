@@ -5,6 +5,7 @@ INSTALLED := $(VENV)/.installed
 
 TRIALS ?= 10
 RECIPE ?= default
+ACCELERATOR ?= cpu
 TABLES := $(addprefix ppinn-,table1 table2 table3 table4 table5 table6 table7 ablations) \
 	$(addprefix pcnn-,table1 table2 table3 table4 table5 table7 per-class) tables
 
@@ -12,7 +13,7 @@ TABLES := $(addprefix ppinn-,table1 table2 table3 table4 table5 table6 table7 ab
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
-	@echo "Tables take TRIALS, JOBS, SCHEDULER, RECIPE=paper, EPOCHS, QUICK=1, ANJNEYA_ROY, IIT_MANDI and OUT."
+	@echo "Tables take TRIALS, JOBS, SCHEDULER, RECIPE=paper, EPOCHS, ACCELERATOR=gpu, QUICK=1, ANJNEYA_ROY, IIT_MANDI and OUT."
 
 install: $(INSTALLED) ## Build the environment
 
@@ -63,6 +64,6 @@ tables: ## All of the tables; many hours on two cores
 export ANJNEYA_ROY IIT_MANDI SCHEDULER OUT
 $(TABLES): install
 	$(BIN)/shm reproduce $@ --trials $(TRIALS) --recipe $(RECIPE) $(if $(JOBS),--jobs $(JOBS)) \
-		$(if $(EPOCHS),--epochs $(EPOCHS)) $(if $(filter-out 0,$(QUICK)),--quick) \
+		$(if $(EPOCHS),--epochs $(EPOCHS)) --accelerator $(ACCELERATOR) $(if $(filter-out 0,$(QUICK)),--quick) \
 		$${SCHEDULER:+--scheduler "$$SCHEDULER"} $${OUT:+--out "$$OUT"} \
 		$${ANJNEYA_ROY:+--anjneya-roy "$$ANJNEYA_ROY"} $${IIT_MANDI:+--iit-mandi "$$IIT_MANDI"}

@@ -32,6 +32,6 @@ def quiet_trainer(**options: Any) -> Trainer:
     """One that prints and writes nothing."""
     quiet_lightning()
     extras = ("logger", "enable_checkpointing", "enable_progress_bar", "enable_model_summary")
-    plain: dict[str, Any] = {"accelerator": "cpu", "num_sanity_val_steps": 0}
+    plain: dict[str, Any] = {"accelerator": "cpu", "devices": 1, "num_sanity_val_steps": 0}
     plain.update(dict.fromkeys(extras, False), **options)
     return Trainer(**plain)

@@ -14,7 +14,7 @@ import pytest
 from test_spectral import HEIGHT, LOSS, MASS, MOMENT, shaken
 
 from shm_lightning.records.site import Structure
-from shm_lightning.records.writing import write_record
+from shm_lightning.records.writing import record_csv, site_yaml
 
 FILES = ("after/site.yaml", "after/record.csv")
 BROWSER = next(
@@ -82,7 +82,9 @@ def test_an_interruption_leaves_no_part_of_a_result(surveyed, monkeypatch):
 
 def test_the_ppinn_fits_a_moment_frame_from_the_same_files(shm):
     structure = Structure(mass=MASS, stiffness=MOMENT.stiffness.tolist(), height=HEIGHT)
-    write_record(shaken(MOMENT.damaged(LOSS), 0, snr_db=66), structure, Path())
+    record = shaken(MOMENT.damaged(LOSS), 0, snr_db=66)
+    Path("record.csv").write_bytes(record_csv(record))
+    Path("site.yaml").write_bytes(site_yaml(record, structure))
     run = shm("identify", "site.yaml", "record.csv", "--method=ppinn")
     assert (run.status, run.result["method"], run.result["model"]) == (0, "ppinn", "moment_frame")
     np.testing.assert_allclose(run.losses, LOSS, atol=0.02)

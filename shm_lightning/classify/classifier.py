@@ -1,6 +1,7 @@
 """What all the classifiers share: scaling, scoring, verdicts and storage."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -177,6 +178,10 @@ class Classifier(LightningModule):
         return scores, novelty.is_strange(
             example, distances_of(novelty.signatures, example, novelty.window)
         )
+
+    def read(self, path: str | Path, rate: float | None = None) -> Example:
+        """A record in this classifier's channels and units. `rate` is for a file that has none."""
+        return self.task.channels.read(path, rate, "--rate")[0]
 
     @torch.no_grad()
     def judge(self, example: Example) -> Verdict:

@@ -31,12 +31,12 @@ def run(command: str, arguments: list[str]) -> int:
         model, verdicts = load_classifier(options.run), []
         for name in options.records:
             log.info("Classifying %s", name)
-            verdicts.append(model.judge(model.task.channels.read(name, options.rate, "--rate")[0]))
+            verdicts.append(model.judge(model.read(name, options.rate)))
         origin = Provenance.of(
             [command, *arguments], [str(checkpoint_of(options.run)), *options.records]
         )
         files = verdict_files(model.task, verdicts, origin) | {
-            "config.yaml": as_yaml(vars(options)).encode()
+            "config.yaml": as_yaml(vars(options))
         }
     folder = output_folder(options.out, Path("logs/verdicts"), names)
     publish(files, folder)

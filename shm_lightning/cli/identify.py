@@ -61,7 +61,7 @@ def run(command: str, arguments: list[str]) -> int:
         estimate = identify(survey, options.method)
         files = result_files(estimate, true_loss=None)
         files["report.html"] = identification_page(estimate, survey, files, origin)
-        files["config.yaml"] = as_yaml(config).encode()
+        files["config.yaml"] = as_yaml(config)
     folder = output_folder(options.out, Path("logs/identify"), _FILES)
     publish(files, folder)
     print_estimate(estimate, None, folder)

@@ -1,10 +1,12 @@
 """The program behind `lightning`, `shm` and `python -m shm_lightning`."""
 
 import argparse
+import gc
 import re
 import sys
 from importlib import import_module
 from importlib.metadata import version
+from types import ModuleType
 
 from shm_lightning.errors import InputError, root_cause
 
@@ -13,6 +15,7 @@ INTERRUPTED = 130
 
 # A command's module is imported only when it runs, since Lightning takes seconds to load.
 _COMMANDS = {
+    "init": ("init", "write the configs and an example into a folder"),
     "inspect": ("inspect", "list a file's channels, units, rate and problems"),
     "identify": ("identify", "find each storey's loss of stiffness, and write a report"),
     "classify": (
@@ -42,14 +45,25 @@ def main(arguments: list[str] | None = None) -> int:
         commands.add_parser(name, help=summary)
     command = parser.parse_args(arguments[:1]).command
     try:
-        module = import_module(f"shm_lightning.cli.{_COMMANDS[command][0]}")
-        return int(module.run(command, arguments[1:]))
+        return int(_load(f"shm_lightning.cli.{_COMMANDS[command][0]}").run(command, arguments[1:]))
     except (InputError, argparse.ArgumentError) as error:
         message = str(error) if isinstance(error, InputError) else _option_problem(error)
         print(f"error: {message}", file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
+
+
+def _load(name: str) -> ModuleType:
+    """Import with no hunt for garbage, now or at exit, among objects that are there to stay."""
+    if name not in sys.modules:
+        gc.disable()
+        try:
+            import_module(name)
+            gc.freeze()
+        finally:
+            gc.enable()
+    return sys.modules[name]
 
 
 def _option_problem(error: argparse.ArgumentError) -> str:

@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from shm_lightning.cli.printing import exit_status
 from shm_lightning.cli.stages import showing_stages
 from shm_lightning.errors import InputError
@@ -31,6 +33,9 @@ def run(command: str, arguments: list[str]) -> int:
         "--recipe", choices=("default", "paper"), default="default", help="the P-PINN's"
     )
     parser.add_argument("--epochs", type=count, help="in place of the configs'")
+    parser.add_argument(
+        "--accelerator", choices=("cpu", "gpu"), default="cpu", help="what the networks train on"
+    )
     parser.add_argument("--quick", action="store_true", help="only check that the tables run")
     parser.add_argument(
         "--anjneya-roy", metavar="YAML", help=f"the published files' {', '.join(_ANJNEYA_ROY)}"
@@ -42,11 +47,14 @@ def run(command: str, arguments: list[str]) -> int:
         "--out", metavar="DIR", type=Path, default=Path("logs/tables"), help="default %(default)s"
     )
     options = parser.parse_args(arguments)
+    if options.accelerator == "gpu" and not (options.scheduler or torch.cuda.is_available()):
+        raise InputError("--accelerator gpu: torch finds no CUDA GPU here. Leave the option out.")
     plan = Plan(
         Sweep(options.out / "trials", options.jobs or -1, options.scheduler),
         trials=options.trials,
         recipe=options.recipe,
         epochs=options.epochs,
+        accelerator=options.accelerator,
         quick=options.quick,
         anjneya_roy=_settings(options.anjneya_roy, _ANJNEYA_ROY),
         iit_mandi=_settings(options.iit_mandi, _IIT_MANDI),

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from jsonargparse import ArgumentParser
 
-from shm_lightning.records.writing import write_record
-from shm_lightning.report.folders import output_folder
+from shm_lightning.records.writing import record_csv, site_yaml
+from shm_lightning.report.folders import check_free, output_folder, publish
 from shm_lightning.structures.simulation import simulate
 
 _FILES = ("record.csv", "site.yaml", "simulation.yaml")
@@ -23,12 +23,16 @@ def run(command: str, arguments: list[str]) -> int:
     settings = parser.parse_args(arguments)
     settings.pop("config")
     out = settings.pop("out")
+    check_free(out, _FILES)
     simulation = simulate(**settings)
 
-    folder = output_folder(out, Path("logs/simulate"), _FILES)
-    write_record(simulation.record, simulation.structure, folder)
     settings["damage"] = simulation.true_loss.tolist()
-    (folder / "simulation.yaml").write_text(parser.dump(settings), encoding="utf-8")
+    files = {
+        "record.csv": record_csv(simulation.record),
+        "site.yaml": site_yaml(simulation.record, simulation.structure),
+        "simulation.yaml": parser.dump(settings).encode(),
+    }
+    publish(files, folder := output_folder(out, Path("logs/simulate"), _FILES))
     print(f"Simulated {simulation.record.duration:g} s at {simulation.record.rate:g} Hz.")
     print(*(folder / name for name in _FILES), sep="\n")
     return 0

@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,20 +11,24 @@ from shm_lightning.records.record import Record
 from shm_lightning.records.site import Site, Structure
 
 
-def write_record(record: Record, structure: Structure, folder: Path) -> None:
-    """Write `record.csv` and `site.yaml`, for a record driven by the ground or by nothing."""
-    floors = {floor: f"floor{floor}" for floor in record.floors}
-    channels = dict(zip(floors.values(), record.acceleration.T, strict=True))
+def record_csv(record: Record) -> bytes:
+    """For a record that is driven by the ground or by nothing."""
+    channels = dict(zip(_names(record).values(), record.acceleration.T, strict=True))
     if record.ground is not None:
         channels = {"ground": record.ground, **channels}
     np.savetxt(
-        folder / "record.csv",
+        text := io.BytesIO(),
         np.column_stack([record.time, *channels.values()]),
         fmt="%.10g",
         delimiter=",",
         header=",".join(["time", *channels]),
         comments="",
     )
+    return text.getvalue()
+
+
+def site_yaml(record: Record, structure: Structure) -> bytes:
+    """The site file for what `record_csv` gives."""
     site = Site.model_validate(
         {
             "structure": structure,
@@ -33,17 +36,21 @@ def write_record(record: Record, structure: Structure, folder: Path) -> None:
             "sensors": {
                 "rate": record.rate,
                 "unit": "m/s2",
-                "floors": floors,
+                "floors": _names(record),
                 "ground": None if record.ground is None else "ground",
             },
             "simulated": record.simulated,
         }
     )
-    (folder / "site.yaml").write_text(as_yaml(site.model_dump(exclude_defaults=True)), "utf-8")
+    return as_yaml(site.model_dump(exclude_defaults=True))
 
 
-def as_yaml(content: Mapping[str, Any]) -> str:
+def _names(record: Record) -> dict[int, str]:
+    return {floor: f"floor{floor}" for floor in record.floors}
+
+
+def as_yaml(content: Mapping[str, Any]) -> bytes:
     yaml = YAML(typ="safe")
     yaml.representer.sort_base_mapping_type_on_output = False
     yaml.dump(content, text := io.StringIO())
-    return text.getvalue()
+    return text.getvalue().encode()

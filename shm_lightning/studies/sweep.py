@@ -17,9 +17,10 @@ from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 
 from shm_lightning.errors import InputError
+from shm_lightning.locations import ROOT
 from shm_lightning.records.files import digests
 from shm_lightning.report.folders import output_folder, publish
-from shm_lightning.studies.trials import ROOT, Trial
+from shm_lightning.studies.trials import Trial
 
 Result = dict[str, Any]  # with an "error" where the trial failed
 

@@ -4,7 +4,7 @@ import base64
 import json
 import tempfile
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,13 @@ from typing import Any
 from lightning.pytorch import Callback, LightningModule, Trainer, seed_everything
 from omegaconf import OmegaConf
 
+from shm_lightning.classify.classifier import OneShotClassifier
 from shm_lightning.identify.methods import identify
 from shm_lightning.identify.scoring import errors
+from shm_lightning.locations import CONFIGS
 from shm_lightning.quiet import quiet_trainer
 from shm_lightning.report.score_writer import ScoreWriter
 
-ROOT = Path(__file__).parents[2]
 _HISTORY_POINTS = 200
 
 
@@ -38,13 +39,20 @@ class Trial:
         cls, method: str, name: str, seed: int, changes: dict[str, Any], figures: bool = False
     ) -> "Trial":
         """From a config's name, and changes to it by dotted key. A changed section is replaced."""
-        config: Any = OmegaConf.load(ROOT / "configs" / f"{name}.yaml")
+        config: Any = OmegaConf.load(CONFIGS / f"{name}.yaml")
         for key, value in {"seed_everything": seed, **changes}.items():
             OmegaConf.update(config, key, value, merge=False)
         resolved: Any = OmegaConf.to_container(config, resolve=True)
         if method not in ("ppinn", "classifier"):
             resolved = {key: resolved[key] for key in ("seed_everything", "data")}
         return cls(method, resolved, figures)
+
+    def on(self, accelerator: str) -> "Trial":
+        """The same with its network, where it has one, trained there."""
+        if "model" not in self.config or isinstance(self.build("model"), OneShotClassifier):
+            return self
+        trainer = self.config["trainer"] | {"accelerator": accelerator}
+        return replace(self, config=self.config | {"trainer": trainer})
 
     def build(self, section: str) -> Any:
         module, _, name = self.config[section]["class_path"].rpartition(".")

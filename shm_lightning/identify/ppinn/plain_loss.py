@@ -37,7 +37,7 @@ class PlainLoss:
         return _Known.apply(terms.objective(self.weight), gradients, *self.parameters), terms
 
     def _evaluate(self) -> Outputs:
-        matrices, parts = self.equation(self.equation.unknowns), []
+        matrices, parts = self.equation(self.equation.unknowns), list[Tensor]()
         held = matrices.detach().requires_grad_()
         for at in self.points.stretches:
             terms = loss_terms(self.networks(self.points.time[at]).double(), held, self.points, at)

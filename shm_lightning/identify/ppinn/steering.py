@@ -44,4 +44,4 @@ def steer(
     # A high weight, or beams that trade against columns, make a valley so narrow that even Adam's
     # rescaling leaves it. So half of Newton's step is taken, up to the same rate.
     step, unknowns.grad = direction * points.points * points.windows / 2, None
-    unknowns -= step * (rate / (step.abs().max() + 1e-300)).clamp(max=0.5)
+    unknowns.sub_(step * (rate / (step.abs().max() + 1e-300)).clamp(max=0.5))

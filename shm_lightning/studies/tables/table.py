@@ -21,6 +21,7 @@ class Plan:
     trials: For each cell, with seeds from `first_seed`.
     recipe: The P-PINN's.
     epochs: In place of the configs'.
+    accelerator: What the networks train on.
     quick: Shrink everything.
     anjneya_roy: Its DataModule's settings, for the published files.
     iit_mandi: Likewise.
@@ -31,6 +32,7 @@ class Plan:
     first_seed: int = 2000
     recipe: Literal["default", "paper"] = "default"
     epochs: int | None = None
+    accelerator: Literal["cpu", "gpu"] = "cpu"
     quick: bool = False
     anjneya_roy: Mapping[str, Any] = field(default_factory=dict)
     iit_mandi: Mapping[str, Any] = field(default_factory=dict)
@@ -41,9 +43,8 @@ class Plan:
 
     def run(self, cells: Mapping[Key, Callable[[int], Trial]]) -> dict[Key, list[Result]]:
         """Each cell's results, from its trial for each seed."""
-        results = iter(
-            self.sweep.run([make(seed) for make in cells.values() for seed in self.seeds])
-        )
+        trials = [make(seed).on(self.accelerator) for make in cells.values() for seed in self.seeds]
+        results = iter(self.sweep.run(trials))
         return {key: [next(results) for _ in self.seeds] for key in cells}
 
 

@@ -1,0 +1,58 @@
+"""`shm init`."""
+
+import argparse
+import shlex
+from pathlib import Path
+
+from shm_lightning.locations import CONFIGS
+from shm_lightning.records.writing import record_csv, site_yaml
+from shm_lightning.report.folders import check_free, output_folder, publish
+from shm_lightning.structures.simulation import simulate
+
+_NEXT = (
+    "shm identify example/site.yaml example/after.csv --baseline example/before.csv",
+    "lightning fit --config configs/ppinn_exp.yaml",
+    "lightning fit --config configs/classify.yaml",
+)
+
+
+def run(command: str, arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog=f"shm {command}",
+        description="Write the configs and a simulated example. No file is overwritten.",
+    )
+    parser.add_argument("folder", metavar="DIR", nargs="?", type=Path, default=Path())
+    root = parser.parse_args(arguments).folder
+    configs = {path.name: path.read_bytes() for path in CONFIGS.glob("*.yaml")}
+    wanted = {root / "configs": configs, root / "example": _example()}
+    missing = {folder: _missing(files, folder) for folder, files in wanted.items()}
+    for folder, files in missing.items():
+        check_free(str(folder), files)
+    for folder, files in missing.items():
+        publish(files, output_folder(str(folder), root, files))
+    print(
+        f"The configs are in {root / 'configs'}. In {root / 'example'} are simulated records of a "
+        "six-storey frame, before and after it lost 20% in storey 3 and 10% in storey 5. Try:"
+    )
+    steps = [f"cd {shlex.quote(str(root))}"] * (root != Path())
+    print(*(f"  {step}" for step in (*steps, *_NEXT)), sep="\n")
+    return 0
+
+
+def _example() -> dict[str, bytes]:
+    before = simulate(damage="healthy", damping=0.02, excitation="white_noise", rate=200, seed=1)
+    after = simulate(damage="case2", damping=0.02)
+    return {
+        "site.yaml": site_yaml(after.record, after.structure),
+        "before.csv": record_csv(before.record),
+        "after.csv": record_csv(after.record),
+    }
+
+
+def _missing(files: dict[str, bytes], folder: Path) -> dict[str, bytes]:
+    """Those that are not in the folder already, just as they would be written."""
+    return {
+        name: content
+        for name, content in files.items()
+        if not ((path := folder / name).is_file() and path.read_bytes() == content)
+    }
