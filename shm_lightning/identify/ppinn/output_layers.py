@@ -5,6 +5,7 @@ import torch
 from scipy import linalg
 from torch import Tensor
 
+from shm_lightning.identify.ppinn.block_cholesky import BlockCholesky
 from shm_lightning.identify.ppinn.collocation import Collocation
 from shm_lightning.identify.ppinn.equation import forces
 
@@ -38,14 +39,16 @@ class OutputLayerSystem:
         self.basis = _with_bias(features[:, self.orders])
         self.floors, self.size = len(self.basis), self.basis.shape[-1]
         self.seen = points.observe(self.basis[:, -1])
-        self.factor = torch.linalg.cholesky(self._normal_matrix())
+        self.factor = BlockCholesky(self._normal_columns())
         if points.windows > 1:
             self._factor_joints(_with_bias(features[:, :2, list(points.joints)]))
 
     def solve(self) -> Tensor:
         """The best output layers: (floor, width + 1, window)."""
         data = self.seen.mT @ self.points.measured / self.weight
-        return self._solve((self._project(self.points.load) + data)[None])[0]
+        half = self._half_solve((self._project(self.points.load) + data)[None])
+        whole = self.factor.backward(self._joined(half)[0].T)
+        return whole.view(self.floors, self.size, -1)
 
     def curvature(self, sensitivities: Tensor, motion: Tensor) -> Tensor:
         """The Gauss–Newton matrix of the frame's unknowns, with the output layers following them.
@@ -55,29 +58,30 @@ class OutputLayerSystem:
             motion: (floor, 3, time, window).
         """
         slopes = torch.stack([forces(change, motion) for change in sensitivities])
-        pulls = torch.stack([self._project(slope) for slope in slopes])
+        half = self._half_solve(torch.stack([self._project(slope) for slope in slopes]))
         held = slopes.flatten(1) @ slopes.flatten(1).T
-        return held - pulls.flatten(1) @ self._solve(pulls).flatten(1).T
+        return held - half.flatten(1) @ self._joined(half).flatten(1).T
 
     def _project(self, load: Tensor) -> Tensor:
         """Aᵀ f: (floor, time, window) → (floor, width + 1, window)."""
         spread = torch.tensordot(self.matrices[self.orders].permute(2, 0, 1), load, dims=1)
         return self.basis.flatten(1, 2).mT @ spread.flatten(1, 2)
 
-    def _normal_matrix(self) -> Tensor:
-        """N's lower triangle, block by block, leaving out floors that no equation couples."""
+    def _normal_columns(self) -> list[Tensor]:
+        """N's block columns from the diagonal down, as far as an equation couples the floors."""
         matrices = self.matrices[self.orders]
         coupling = torch.einsum("aki,bkj->ijab", matrices, matrices)
-        nearest = coupling.flatten(2).any(2).int().argmax(1).tolist()
-        normal = self.basis.new_zeros(self.floors, self.size, self.floors, self.size)
-        for i, first in enumerate(nearest):
-            mixed = coupling[i, first : i + 1] @ self.basis[first : i + 1].flatten(2)
-            blocks = self.basis[i].flatten(0, 1).T @ mixed.view(len(mixed), -1, self.size)
-            blocks[-1].addmm_(self.seen[i].T, self.seen[i], alpha=1 / self.weight)
-            normal[i, :, first : i + 1] = blocks.transpose(0, 1)
-        normal = normal.view(self.floors * self.size, -1)
-        normal.diagonal().add_(_RIDGE * normal.diagonal().mean())
-        return normal
+        beyond = coupling.flatten(2).any(2).flip(1).int().argmax(1)
+        columns = []
+        for i, end in enumerate((self.floors - beyond).cummax(0).values.tolist()):
+            mixed = coupling[i, i:end] @ self.basis[i:end].flatten(2)
+            blocks = mixed.view(len(mixed), -1, self.size).mT @ self.basis[i].flatten(0, 1)
+            blocks[0].addmm_(self.seen[i].T, self.seen[i], alpha=1 / self.weight)
+            columns.append(blocks.flatten(0, 1).contiguous())
+        ridge = _RIDGE * torch.cat([column.diagonal() for column in columns]).mean()
+        for column in columns:
+            column.diagonal().add_(ridge)
+        return columns
 
     def _factor_joints(self, states: Tensor) -> None:
         """Factor I + E N⁻¹ Eᵀ, which is block tridiagonal with one block row a joint.
@@ -85,7 +89,7 @@ class OutputLayerSystem:
         `states` holds the basis's value and slope at both joints: (floor, 2, 2, width + 1).
         """
         ends = [torch.block_diag(*states[:, :, at]).T for at in (0, 1)]
-        self.start, self.end = (self._forward(end) for end in ends)
+        self.start, self.end = (self.factor.forward(end) for end in ends)
         size = 2 * self.floors
         own = (self.start.T @ self.start + self.end.T @ self.end).cpu().numpy() + np.eye(size)
         following = -(self.end.T @ self.start).cpu().numpy()
@@ -93,22 +97,22 @@ class OutputLayerSystem:
         band = np.stack([column[n : n + 2 * size, n] for n in range(size)], axis=1)
         self.joints = linalg.cholesky_banded(np.tile(band, self.points.windows - 1), lower=True)
 
-    def _forward(self, columns: Tensor) -> Tensor:
-        return torch.linalg.solve_triangular(self.factor, columns, upper=False)
+    def _half_solve(self, sides: Tensor) -> Tensor:
+        """L⁻¹ sides, with N = L Lᵀ: (side, floor, width + 1, window) → (side, window, unknown)."""
+        columns = sides.flatten(1, 2).transpose(0, 1).flatten(1)
+        return self.factor.forward(columns).T.contiguous().unflatten(0, (len(sides), -1))
 
-    def _solve(self, sides: Tensor) -> Tensor:
-        """For several right-hand sides at once: (side, floor, width + 1, window), in and out."""
-        count, windows = len(sides), self.points.windows
-        rows = sides.flatten(1, 2).mT.flatten(0, 1)
-        half = self._forward(rows.T).T.unflatten(0, (count, windows))
-        if windows > 1:
-            jumps = (half[:, :-1] @ self.end - half[:, 1:] @ self.start).flatten(1)
-            solved = linalg.cho_solve_banded((self.joints, True), jumps.T.cpu().numpy())
-            pulls = torch.from_numpy(solved.T).to(half).unflatten(1, (windows - 1, -1))
-            half[:, :-1] -= pulls @ self.end.T
-            half[:, 1:] += pulls @ self.start.T
-        whole = torch.linalg.solve_triangular(self.factor.T, half.flatten(0, 1).T, upper=True)
-        return whole.view(self.floors, self.size, count, windows).permute(2, 0, 1, 3)
+    def _joined(self, half: Tensor) -> Tensor:
+        """What `_half_solve` gave, less the pull of the joints."""
+        if self.points.windows == 1:
+            return half
+        jumps = (half[:, :-1] @ self.end - half[:, 1:] @ self.start).flatten(1)
+        solved = linalg.cho_solve_banded((self.joints, True), jumps.T.cpu().numpy())
+        pulls = torch.from_numpy(solved.T).to(half).unflatten(1, (self.points.windows - 1, -1))
+        joined = half.clone()
+        joined[:, :-1] -= pulls @ self.end.T
+        joined[:, 1:] += pulls @ self.start.T
+        return joined
 
 
 def _with_bias(features: Tensor) -> Tensor:
