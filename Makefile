@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+PEERS ?= .venv-peers
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
@@ -9,7 +10,7 @@ ACCELERATOR ?= cpu
 TABLES := $(addprefix ppinn-,table1 table2 table3 table4 table5 table6 table7 ablations) \
 	$(addprefix pcnn-,table1 table2 table3 table4 table5 table7 per-class) tables
 
-.PHONY: help install demo test lint bench $(TABLES)
+.PHONY: help install demo test lint check-install bench bench-commands bench-accuracy $(TABLES)
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -33,15 +34,27 @@ lint: install ## Run ruff on all code and mypy on the source
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: install ## Measure speed and accuracy on simulated records; hours on two idle cores
-	$(BIN)/python benchmarks/ppinn_speed.py
+check-install: ## Install a wheel into a new environment, and use it in an empty folder
+	PYTHON=$(PYTHON) .ci/check-install $(FROM)
+
+$(PEERS)/.installed: benchmarks/peers/requirements.txt
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/python -m pip install --quiet --requirement $<
+	touch $@
+
+bench: install $(PEERS)/.installed ## Time ours beside the peers, in an environment of their own
+	$(BIN)/python benchmarks/against_peers.py $(PEERS)/bin/python
+
+bench-commands: install ## Time every command at the usual size and at ten times it
+	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/spectral_speed.py
 	$(BIN)/python benchmarks/reading_speed.py
 	$(BIN)/python benchmarks/classifier_speed.py
-	$(BIN)/python benchmarks/ppinn_sizes.py
+
+bench-accuracy: install $(PEERS)/.installed ## Measure errors and coverage; hours on two cores
 	$(BIN)/python benchmarks/ppinn_accuracy.py
 	$(BIN)/python benchmarks/spectral_coverage.py
-	$(BIN)/python benchmarks/classifier_accuracy.py stand-in
+	$(BIN)/python benchmarks/classifier_accuracy.py stand-in --minirocket $(PEERS)/bin/python
 
 ppinn-table1: ## The damage cases
 ppinn-table2: ## White noise: three cases by four noise levels, against response surfaces

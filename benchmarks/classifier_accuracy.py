@@ -4,33 +4,33 @@ python benchmarks/classifier_accuracy.py stand-in [--epochs 200] [--minirocket P
 python benchmarks/classifier_accuracy.py bearings FOLDER
 python benchmarks/classifier_accuracy.py frame FOLDER
 
-PYTHON is that of an environment with aeon, which cannot share ours.
+PYTHON is that of the peers' environment, .venv-peers/bin/python.
 """
 
 import argparse
 import contextlib
 import io
 import json
-import subprocess
 import tempfile
 from pathlib import Path
 
 import numpy as np
+from against_peers import compete
+from contest_inputs import FRESH_RECORDS, FRESH_SEED, TRAIN_SEED, hammer_tests
+from processes import CONFIGS
 
 from datamodules.iit_mandi import stand_in
 from shm_lightning.classify.runs import load_classifier
 from shm_lightning.cli.main import main
 
-HERE = Path(__file__).parent
 NETWORKS = ("ipm_pcnn", "cnn1d", "cnn2d")
 MODELS = ("classify", *NETWORKS, "ipm_svm", "ipm_dtc", "ipm_knn")
-TRAIN_SEED, FRESH_SEED, FRESH_RECORDS = 1000, 1001, 20  # the design saw seeds below 1000
 
 
 def fit(model, *settings):
     folder = Path(tempfile.mkdtemp(dir=scratch))
     epochs = [f"--trainer.max_epochs={options.epochs}"] * (model in NETWORKS)
-    run = [f"--config={HERE.parent}/configs/{model}.yaml", f"--trainer.default_root_dir={folder}"]
+    run = [f"--config={CONFIGS}/{model}.yaml", f"--trainer.default_root_dir={folder}"]
     with contextlib.redirect_stdout(io.StringIO()):
         assert main(["fit", *run, *epochs, *settings]) in (0, 3)
     run = next(folder.rglob("version_0"))
@@ -42,7 +42,7 @@ def simulated(model):
     for snr_db in options.snr:
         fresh = stand_in(FRESH_RECORDS, snr_db, FRESH_SEED)
         if model == "minirocket":
-            yield minirocket(stand_in(9, snr_db, TRAIN_SEED), fresh)
+            yield minirocket(snr_db)
             continue
         classifier = load_classifier(
             fit(model, f"--seed_everything={TRAIN_SEED}", f"--data.snr_db={snr_db}")[0]
@@ -60,15 +60,10 @@ def simulated(model):
         )
 
 
-def minirocket(train, fresh):
+def minirocket(snr_db):
     """It trains on all nine records a class, where ours use five."""
-    parts = {"train": train, "fresh": fresh}
-    arrays = {name: [e.values for e in part] for name, part in parts.items()}
-    arrays |= {f"{name}_labels": [e.label for e in part] for name, part in parts.items()}
-    np.savez(path := Path(scratch, "records.npz"), **arrays)
-    return subprocess.check_output(
-        [options.minirocket, HERE / "minirocket_peer.py", path], text=True
-    ).strip()
+    np.savez(path := Path(scratch, "records.npz"), **hammer_tests(snr_db))
+    return compete(options.minirocket, "peers.minirocket", path)["error"]
 
 
 def bearings(model):

@@ -68,9 +68,8 @@ def on_frames(storeys, seconds):
     yield "`shm identify`", shm("identify", site, record)
     yield "with `--baseline`", shm("identify", site, record, "--baseline=before/record.csv")
     yield "the same by `identify()`, with no report", run(sys.executable, "-c", IDENTIFY)
-    for method in ("rsm", "ukf", "ppinn"):
-        if method == "ppinn" and storeys > 30:  # it would repeat the fit below
-            continue
+    # On a tall frame the UKF takes many minutes, and the P-PINN would repeat the fit below.
+    for method in ("rsm", "ukf", "ppinn") if storeys < 30 else ("rsm",):
         yield f"`--method {method}`", shm("identify", site, record, f"--method={method}")
     fitted = fit("ppinn_record", f"--data.site={site}", f"--data.record={record}", allowed=(0, 3))
     yield "`lightning fit`, `ppinn_record`", fitted

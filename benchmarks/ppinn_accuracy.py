@@ -13,11 +13,12 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
+from processes import CONFIGS
 
 from shm_lightning.cli.main import main
 from shm_lightning.structures.shear_frame import ShearFrame
 
-CONFIG = Path(__file__).parents[1] / "configs" / "ppinn_exp.yaml"
+CONFIG = CONFIGS / "ppinn_exp.yaml"
 ERROR, FALSE_LOSS = "mean_relative_error", "largest_false_loss"
 
 

@@ -1,13 +1,12 @@
-"""aeon's MiniRocket on the records that classifier_accuracy.py saves, in an environment of its own.
+"""aeon's MiniRocket and a ridge classifier, on all cores. Compiling it is not timed.
 
-It decides on a whole record, as ours do: at once, or by the mean score of its thirds. The better
-of the two counts.
+It decides on a whole record, as ours does: at once, or by the mean score of its thirds. The one
+with fewer errors counts.
 """
-
-import sys
 
 import numpy as np
 from aeon.transformations.collection.convolution_based import MiniRocket
+from peers import contest
 from sklearn.linear_model import RidgeClassifierCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -20,20 +19,19 @@ def pieces(records, count):
     return np.ascontiguousarray((cut / cut.std((1, 2), keepdims=True)).transpose(0, 2, 1))
 
 
-def errors(data, count):
-    rocket = MiniRocket(random_state=0)
+def verdicts(train, labels, fresh, count):
+    rocket = MiniRocket(random_state=0, n_jobs=-1)
     ridge = make_pipeline(
         StandardScaler(with_mean=False), RidgeClassifierCV(np.logspace(-3, 3, 10))
     )
-    ridge.fit(
-        rocket.fit_transform(pieces(data["train"], count)), data["train_labels"].repeat(count)
-    )
-    scores = ridge.decision_function(rocket.transform(pieces(data["fresh"], count)))
-    return int(
-        (scores.reshape(-1, count, scores.shape[1]).mean(1).argmax(1) != data["fresh_labels"]).sum()
-    )
+    ridge.fit(rocket.fit_transform(pieces(train, count)), labels.repeat(count))
+    scores = ridge.decision_function(rocket.transform(pieces(fresh, count)))
+    return scores.reshape(-1, count, scores.shape[1]).mean(1).argmax(1)
 
 
 if __name__ == "__main__":
-    saved = np.load(sys.argv[1])
-    print(f"{min(errors(saved, count) for count in (1, 3))} of {len(saved['fresh_labels'])} wrong")
+    data = contest.given()
+    verdicts(data.train[:, :60], data.train_labels, data.fresh[:, :60], 1)
+    runs = [contest.timed(verdicts, data.train, data.train_labels, data.fresh, n) for n in (1, 3)]
+    seconds, best = min(runs, key=lambda run: np.sum(run[1] != data.fresh_labels))
+    contest.report(seconds, contest.wrong(best, data.fresh_labels))
