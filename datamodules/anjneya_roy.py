@@ -1,11 +1,9 @@
 """The six-storey laboratory frame of the P-PINN paper."""
 
-from dataclasses import replace
 from typing import Literal
 
 from datamodules.measurement import MeasurementDataModule
 from shm_lightning.errors import InputError
-from shm_lightning.identify.measurement import Measurement
 from shm_lightning.identify.survey import Survey
 from shm_lightning.records.reading import read_record
 from shm_lightning.records.site import checked_site
@@ -66,7 +64,6 @@ class AnjneyaRoyDataModule(MeasurementDataModule):
         else:
             records = {name: read_record(file, site) for name, file in files.items() if file}
         record = records.pop(state)
-        alone = Survey(site.structure, "free", [record])
-        self.survey = replace(alone, baselines=[*records.values()] if state == "damaged" else [])
-        self.measurement = Measurement.of(alone)
+        baselines = [*records.values()] if state == "damaged" else []
+        self.survey = Survey(site.structure, "free", [record], baselines)
         self.true_loss = anjneya_roy.true_loss(state == "damaged")

@@ -1,5 +1,8 @@
 """The base of the DataModules that serve identification."""
 
+from dataclasses import replace
+from functools import cached_property
+
 from lightning.pytorch import LightningDataModule
 from torch.utils.data import DataLoader
 
@@ -15,14 +18,17 @@ class MeasurementDataModule(LightningDataModule):
     There is no split: the model is fitted to this record and answers for it alone.
 
     Attributes:
-        measurement: All that the P-PINN may see.
-        survey: The same for the methods of `shm identify`.
+        survey: All that a method may see.
         true_loss: The planted damage of a simulated record, (storey,), for scores and figures.
     """
 
-    measurement: Measurement
     survey: Survey
     true_loss: Array | None = None
+
+    @cached_property
+    def measurement(self) -> Measurement:
+        """The P-PINN's part of the survey: the record alone, and the nominal frame."""
+        return Measurement.of(replace(self.survey, baselines=()))
 
     def train_dataloader(self) -> DataLoader[int]:
         return one_batch()

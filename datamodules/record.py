@@ -2,7 +2,6 @@
 
 from datamodules.measurement import MeasurementDataModule
 from shm_lightning.errors import InputError
-from shm_lightning.identify.measurement import Measurement
 from shm_lightning.identify.survey import Survey
 
 
@@ -19,4 +18,3 @@ class RecordDataModule(MeasurementDataModule):
         if site is None or record is None:
             raise InputError("Name your files: --data.site SITE.yaml --data.record RECORD.csv")
         self.survey = Survey.read(site, [record])
-        self.measurement = Measurement.of(self.survey)

@@ -3,7 +3,6 @@
 from typing import Any
 
 from datamodules.measurement import MeasurementDataModule
-from shm_lightning.identify.measurement import Measurement
 from shm_lightning.identify.survey import Survey
 from shm_lightning.records.site import Excitation
 from shm_lightning.structures.simulation import simulate
@@ -15,7 +14,6 @@ class ShearFrameDataModule(MeasurementDataModule):
     def __init__(self, **settings: Any) -> None:
         super().__init__()
         simulation = simulate(**settings)
-        self.measurement = Measurement(simulation.frame, simulation.record)
         record = simulation.record
         excitation: Excitation = "free" if record.ground is None else "ground"
         self.survey = Survey(simulation.structure, excitation, [record])

@@ -8,7 +8,7 @@ from peers import contest
 from pyoma2.functions import ssi
 from scipy import linalg, optimize, signal
 
-DECIMATION, BLOCK_ROWS, SPARE_ORDER, SHAPE_WEIGHT = 10, 20, 0, 0.1
+DECIMATION, BLOCK_ROWS, SHAPE_WEIGHT = 14, 40, 0.01
 
 
 def modes(data, loss):
@@ -19,7 +19,7 @@ def modes(data, loss):
 
 def measured_modes(data, ground, floors):
     load, response = (signal.resample_poly(v, 1, DECIMATION).T for v in (ground[:, None], floors))
-    order = 2 * len(data.mass) + SPARE_ORDER
+    order = 2 * len(data.mass)
     hankel, _ = ssi.build_hank(response, response, BLOCK_ROWS, "IOcov", U=load)
     observed, states, outputs, _ = ssi.SSI_fast(hankel, BLOCK_ROWS, order, step=order)
     step = DECIMATION / data.rate
