@@ -8,7 +8,7 @@ from peers import contest
 from pyoma2.functions import ssi
 from scipy import linalg, optimize, signal
 
-DECIMATION, BLOCK_ROWS, SHAPE_WEIGHT = 14, 40, 0.01
+DECIMATION, BLOCK_ROWS, SHAPE_WEIGHT = 14, 60, 0.01
 
 
 def modes(data, loss):
@@ -33,7 +33,11 @@ def measured_modes(data, ground, floors):
 
 def identify(data, ground, floors):
     start, (hz, shapes) = np.zeros(len(data.mass)), measured_modes(data, ground, floors)
-    own, paired = optimize.linear_sum_assignment(-((modes(data, start)[1] @ shapes.T) ** 2))
+    nominal_hz, nominal = modes(data, start)
+    apart = np.abs(np.log(nominal_hz[:, None] / hz)) - (nominal @ shapes.T) ** 2
+    own, paired = optimize.linear_sum_assignment(apart)
+    alike = apart[own, paired] < -0.5  # a mode that was missed must not be paired with noise
+    own, paired = own[alike], paired[alike]
     hz, shapes = hz[paired], shapes[paired]
 
     def misfit(loss):
