@@ -6,32 +6,18 @@ import numpy as np
 import pytest
 from test_ppinn_recovery import DAMPING, LOSS, MASS, STIFFNESS
 from test_spectral import HEIGHT, MOMENT, shaken
-from truth import relative_motion, smooth_noise
+from truth import shaken_floors, smooth_noise
 
 from shm_lightning.identify.methods import identify
 from shm_lightning.identify.survey import Survey
-from shm_lightning.records.record import Record
 from shm_lightning.records.site import Structure
-from shm_lightning.structures.simulation import add_noise
 
 STRUCTURE = Structure(mass=MASS.tolist(), stiffness=STIFFNESS.tolist(), model="shear")
 
 
 def record_of(excitation):
     drive = smooth_noise(3, np.arange(16_001) / 2000, 12)
-    ground, force = (
-        drive * (excitation == "ground"),
-        np.outer(drive * (excitation == "force"), [0, 0, 10]),
-    )
-    start = [0, 0, 1e-3 * (excitation == "free")]
-    motion = relative_motion(
-        MASS, STIFFNESS * (1 - LOSS), DAMPING, 2000, force - np.outer(ground, MASS), start
-    )[2]
-    floors = add_noise((motion + ground[:, None])[::20], 35, np.random.default_rng(0))
-    loads = {"ground": {"ground": ground[::20]}, "force": {"force": force[::20]}}.get(
-        excitation, {}
-    )
-    return Record(100, floors, (1, 2, 3), **loads)
+    return shaken_floors(MASS, STIFFNESS * (1 - LOSS), DAMPING, excitation, drive, 2000)
 
 
 @pytest.mark.parametrize("excitation", ["ground", "force", "free"])

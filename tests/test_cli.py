@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from conftest import CONFIGS
 from ruamel.yaml import YAML
 
 from shm_lightning.identify.ppinn import PPINN
@@ -128,3 +129,16 @@ def test_the_three_commands_are_one_program_and_simulate_needs_no_torch(tmp_path
         assert done.stderr.endswith(b"error: mass of storey 1 is -1. It must be above zero.\n")
     assert b"scipy" in done.stderr
     assert b"torch" not in done.stderr
+
+
+def test_init_adds_what_is_missing_and_overwrites_nothing(shm):
+    assert "cd 'my site'" in shm("init", "my site").out
+    configs = Path("my site/configs")
+    assert {p.name for p in configs.iterdir()} == {p.name for p in CONFIGS.glob("*.yaml")}
+    (configs / "classify.yaml").unlink()
+    assert shm("init", "my site").status == 0
+    (configs / "classify.yaml").unlink()
+    (edited := Path("my site/example/site.yaml")).write_text("mine")
+    assert_refused(shm("init", "my site"), "site.yaml exists, and is not overwritten")
+    assert (edited.read_text(), (configs / "classify.yaml").exists()) == ("mine", False)
+    assert_refused(shm("init", edited), "Choose a folder")

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import stats
-from truth import relative_motion, smooth_noise
+from truth import shaken_floors, smooth_noise
 
 from datamodules import AnjneyaRoyDataModule
 from shm_lightning.errors import InputError
@@ -47,18 +47,8 @@ def test_planted_damage_from_an_independent_solver(excitation):
         smooth_noise(1, np.arange(30_001) / 1000, 13),
         np.array([0.01, 0.02, 0.03, 0.02]),
     )
-    ground = drive * (excitation in ("ground", "hidden"))
-    force = np.outer(drive * (excitation == "force"), [0, 0, 0, 10])
-    start = [0, 0, 0, 1e-3 * (excitation == "free")]
-    motion = relative_motion(
-        MASS, STIFFNESS * (1 - LOSS), damping, 1000, force - np.outer(ground, MASS), start
-    )[2]
-    floors = add_noise((motion + ground[:, None])[::20], 35, np.random.default_rng(0))
-    loads = {"ground": {"ground": ground[::20]}, "force": {"force": force[::20]}}.get(
-        excitation, {}
-    )
+    record = shaken_floors(MASS, STIFFNESS * (1 - LOSS), damping, excitation, drive, 1000)
     structure = Structure(mass=MASS, stiffness=STIFFNESS, tolerance=0, variation=0)
-    record = Record(50, floors, (1, 2, 3, 4), **loads)
     estimate = identify(Survey(structure, excitation.replace("hidden", "ground"), [record]))
     assert (estimate.status, estimate.after.model) == ("ok", "shear")
     assert (abs(np.log1p(-estimate.loss) - np.log1p(-LOSS)) < 3.5 * estimate.deviation).all()

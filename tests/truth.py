@@ -1,7 +1,10 @@
-"""A solver that shares nothing with the package: the matrix exponential, through scipy."""
+"""A solver that shares nothing with the package's: the matrix exponential, through scipy."""
 
 import numpy as np
 from scipy import linalg, signal
+
+from shm_lightning.records.record import Record
+from shm_lightning.structures.simulation import add_noise
 
 
 def matrices(mass, stiffness, damping):
@@ -30,3 +33,15 @@ def smooth_noise(seed, time, highest_hz):
     frequency, phase = rng.uniform(0.2, highest_hz, 150), rng.uniform(0, 2 * np.pi, 150)
     fade = np.sin(np.pi * time / time[-1]) ** 2
     return fade * np.sin(2 * np.pi * np.outer(time, frequency) + phase).mean(1)
+
+
+def shaken_floors(mass, stiffness, damping, excitation, drive, rate):
+    """A record at a twentieth of `rate`, with 35 dB of noise. A force or a pull acts on the top."""
+    top = np.arange(len(mass)) == len(mass) - 1
+    ground = drive * (excitation in ("ground", "hidden"))
+    force = np.outer(drive * (excitation == "force"), 10 * top)
+    load, start = force - np.outer(ground, mass), 1e-3 * top * (excitation == "free")
+    motion = relative_motion(mass, stiffness, damping, rate, load, start)[2]
+    floors = add_noise((motion + ground[:, None])[::20], 35, np.random.default_rng(0))
+    loads = {"ground": {"ground": ground[::20]}, "force": {"force": force[::20]}}
+    return Record(rate / 20, floors, tuple(range(1, len(mass) + 1)), **loads.get(excitation, {}))
