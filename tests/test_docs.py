@@ -46,9 +46,7 @@ def test_from_files_to_a_report(shm):
     assert Path("logs/identify/version_0/report.html").exists()
 
 
-@pytest.mark.parametrize(
-    ("page", "expected"), [("ppinn", ": ok"), ("simulation", "site.yaml")]
-)
+@pytest.mark.parametrize(("page", "expected"), [("ppinn", ": ok"), ("simulation", "site.yaml")])
 def test_a_pages_commands(shm, page, expected):
     shm("init")
     outputs = [in_a_shell(block) for block in blocks(f"docs/{page}.md", "sh")]

@@ -190,8 +190,7 @@ class Classifier(LightningModule):
         if len(example.values) < needed:
             raise InputError(
                 f"{example.name}: {len(example.values)} samples, and this classifier "
-                f"needs {needed}. "
-                "Give a longer record."
+                f"needs {needed}. Give a longer record."
             )
         level = levelled(example, task.protocol)
         scores, strange = self.assess(Windows.over([level], task.window, task.step))

@@ -12,7 +12,7 @@ from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
 from shm_lightning.records import units
 from shm_lightning.records.checks import channel_faults
-from shm_lightning.records.clock import RATE_TOLERANCE, read_clock, signal_columns
+from shm_lightning.records.clock import RATE_TOLERANCE, read_clock, required_rate, signal_columns
 from shm_lightning.records.formats import read_table
 from shm_lightning.records.table import plain
 
@@ -66,9 +66,7 @@ class Channels:
             [table.column(key) for key in self.columns] if self.columns else signal_columns(table)
         )
         clock = read_clock(table, stated_rate, setting)
-        rate = self.rate or clock.rate
-        if rate is None:
-            raise InputError(f"{name}: no time column. Give the rate in Hz as {setting}.")
+        rate = self.rate or required_rate(table, clock, setting)
         if clock.rate and abs(clock.rate / rate - 1) > RATE_TOLERANCE:
             raise InputError(
                 f"{name}: sampled at {clock.rate:.6g} Hz, but the classifier's records are at "

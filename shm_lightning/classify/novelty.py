@@ -18,10 +18,12 @@ _LOUDER = 10.0  # times the known records' range of RMS
 
 @dataclass(frozen=True, eq=False)
 class Novelty:
-    """Attributes:
-    window: The signatures' length in samples, which is the shortest record that can be judged.
-    limits: Of the distance to the nearest class, by part of the signature.
-    loudness: The least and the most RMS.
+    """The known classes' signatures, and how far a record may lie from them.
+
+    Attributes:
+        window: The signatures' length in samples, which is the shortest record that can be judged.
+        limits: Of the distance to the nearest class, by part of the signature.
+        loudness: The least and the most RMS.
     """
 
     signatures: Signatures

@@ -36,9 +36,11 @@ def _around(centre: float, reach: float, count: int) -> tuple[slice, Array, floa
 
 @dataclass(frozen=True, eq=False)
 class Resonances:
-    """Attributes:
-    centres: (resonance,).
-    shapes: Of unit length, (resonance, channel).
+    """A structure's peaks.
+
+    Attributes:
+        centres: (resonance,).
+        shapes: Of unit length, (resonance, channel).
     """
 
     centres: Array

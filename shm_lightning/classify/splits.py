@@ -32,9 +32,11 @@ class Task:
 
 @dataclass(frozen=True, eq=False)
 class Splits:
-    """Attributes:
-    kind: What the three sets do not share: a `record`, a `block` of one, or just a `window`.
-    notes: What a reader of the scores must know.
+    """The windows for training, validation and the test.
+
+    Attributes:
+        kind: What the three sets do not share: a `record`, a `block` of one, or just a `window`.
+        notes: What a reader of the scores must know.
     """
 
     task: Task
@@ -72,8 +74,7 @@ def split(examples: list[Example], task: Task, test_pattern: str | None, seed: i
     if len(shortest.values) < needed:
         raise InputError(
             f"{shortest.name}: {len(shortest.values)} samples, and {needed} are needed. "
-            "Give longer "
-            "records, three or more a class, or a shorter data.window."
+            "Give longer records, three or more a class, or a shorter data.window."
         )
     window = task.window or long_window([shortest])
     task = replace(task, window=window, step=task.step or task.window or window // 4)
@@ -93,9 +94,8 @@ def split(examples: list[Example], task: Task, test_pattern: str | None, seed: i
     if in_blocks:
         note = (
             f"The score is not independent: {', '.join(in_blocks)} had too few records, "
-            "so each was "
-            "cut into blocks, and a model can score by knowing the recording. Give three "
-            "or more a class."
+            "so each was cut into blocks, and a model can score by knowing the recording. Give "
+            "three or more a class."
         )
         return Splits(task, train, validation, test, "block", (note,))
     return Splits(task, train, validation, test, "record", ())

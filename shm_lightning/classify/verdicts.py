@@ -11,11 +11,11 @@ class Verdict(NamedTuple):
     """The first four fields are the record's.
 
     Attributes:
-    label: A class, or `unknown`.
-    confidence: That the label is right, given that the record is of one of the classes. Zero for
-        `unknown`.
-    probabilities: Of each class, on the same condition.
-    votes: Each window's best class, along time.
+        label: A class, or `unknown`.
+        confidence: That the label is right, given that the record is of one of the classes. Zero
+            for `unknown`.
+        probabilities: Of each class, on the same condition.
+        votes: Each window's best class, along time.
     """
 
     name: str

@@ -16,11 +16,13 @@ _LONGEST = 16384
 
 @dataclass(frozen=True, eq=False)
 class Windows:
-    """Attributes:
-    examples: The records.
-    length: In samples.
-    owners: Each window's record, (window,).
-    starts: Its first sample there, (window,).
+    """Equal stretches of some records.
+
+    Attributes:
+        examples: The records.
+        length: In samples.
+        owners: Each window's record, (window,).
+        starts: Its first sample there, (window,).
     """
 
     examples: Sequence[Example]

@@ -20,8 +20,8 @@ from shm_lightning.cli.progress import EpochProgress
 from shm_lightning.errors import InputError, root_cause
 from shm_lightning.identify.ppinn import PPINN
 from shm_lightning.quiet import quiet_lightning
-from shm_lightning.report.callbacks import LastCheckpoint
 from shm_lightning.report.folders import new_run_folder
+from shm_lightning.report.last_checkpoint import LastCheckpoint
 
 _FOLDER = "SHM_LIGHTNING_RUN_FOLDER"
 _TRAINER_DEFAULTS = {

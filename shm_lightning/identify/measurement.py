@@ -64,8 +64,8 @@ class Measurement:
         if record.ground is None and survey.excitation in ("ground", "ambient"):
             raise InputError(
                 f"{survey.source}: this method needs the load. Name its column as "
-                "sensors.ground or "
-                "sensors.force, or use the default method of `shm identify`, which does without."
+                "sensors.ground or sensors.force, or use the default method of `shm identify`, "
+                "which does without."
             )
         if nominal is None or survey.baselines:
             return cls(Search(survey, record).first().fit.frame, record)

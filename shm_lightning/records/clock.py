@@ -23,11 +23,13 @@ _LONGEST_STEP = 0.5  # s; a time column with no unit and longer steps may count 
 
 @dataclass(frozen=True, eq=False)
 class Clock:
-    """Attributes:
-    rate: Hz; None where nothing gives it.
-    start: The first time stamp, s; None without a time column.
-    stamps: Each sample's time from the first, s, where they jitter.
-    remarks: What a result should say of that.
+    """A table's timing.
+
+    Attributes:
+        rate: Hz; None where nothing gives it.
+        start: The first time stamp, s; None without a time column.
+        stamps: Each sample's time from the first, s, where they jitter.
+        remarks: What a result should say of that.
     """
 
     rate: float | None

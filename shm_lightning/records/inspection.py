@@ -39,9 +39,11 @@ class Channel(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Inspection:
-    """Attributes:
-    errors: What stops the file from being used as it is.
-    warnings: Broken channels, and what reading does to the file.
+    """What `shm inspect` reports.
+
+    Attributes:
+        errors: What stops the file from being used as it is.
+        warnings: Broken channels, and what reading does to the file.
     """
 
     source: str

@@ -10,10 +10,10 @@ from lightning.pytorch.callbacks import Callback
 
 from shm_lightning.classify.scores import score_windows
 from shm_lightning.report import class_figures
-from shm_lightning.report.callbacks import log_figures
 from shm_lightning.report.classification import common_fields
 from shm_lightning.report.encoding import as_json, as_png
 from shm_lightning.report.folders import publish
+from shm_lightning.report.tensorboard import log_figures
 
 _TSNE_POINTS = 600
 

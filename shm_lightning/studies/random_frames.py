@@ -23,13 +23,15 @@ _DEFAULTS = Structure(mass=[1.0])
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """Attributes:
-    survey: All that a method may see, with `model`, `tolerance` and `variation` at their defaults.
-    loss: Planted in each storey's columns, (storey,). The common shift is no part of it.
-    beam_loss: Planted in each floor's beams, (floor,).
-    apparent_loss: With the common shift and any error in the nominal stiffness, (storey,).
-    kind: What was simulated: `shear`, `moment_frame` or `space_frame`.
-    load: One of `LOADS`.
+    """A random frame's records, and the truth about them.
+
+    Attributes:
+        survey: All that a method may see, with the default `model`, `tolerance` and `variation`.
+        loss: Planted in each storey's columns, (storey,). The common shift is no part of it.
+        beam_loss: Planted in each floor's beams, (floor,).
+        apparent_loss: With the common shift and any error in the nominal stiffness, (storey,).
+        kind: What was simulated: `shear`, `moment_frame` or `space_frame`.
+        load: One of `LOADS`.
     """
 
     survey: Survey

@@ -48,10 +48,12 @@ _log = logging.getLogger(__name__)
 
 
 class Sweep:
-    """Args:
-    store: The folder of finished trials.
-    jobs: Local processes, of one thread each; -1 for one a core.
-    scheduler: A Dask scheduler's address, to run there instead.
+    """Runs the trials that have not been kept yet.
+
+    Args:
+        store: The folder of finished trials.
+        jobs: Local processes, of one thread each; -1 for one a core.
+        scheduler: A Dask scheduler's address, to run there instead.
     """
 
     def __init__(self, store: Path, jobs: int = -1, scheduler: str | None = None) -> None:

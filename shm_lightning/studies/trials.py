@@ -24,10 +24,12 @@ _HISTORY_POINTS = 200
 
 @dataclass(frozen=True)
 class Trial:
-    """Attributes:
-    method: One of `shm identify`'s, or `classifier`. All but `ppinn` use the config's data alone.
-    config: Resolved, as `lightning fit --print_config` gives it.
-    figures: Whether a classifier's figures are wanted.
+    """All that one run of a method needs.
+
+    Attributes:
+        method: `classifier`, or one of `shm identify`'s, of which only `ppinn` uses the model.
+        config: Resolved, as `lightning fit --print_config` gives it.
+        figures: Whether a classifier's figures are wanted.
     """
 
     method: str

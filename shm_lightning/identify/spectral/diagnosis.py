@@ -27,10 +27,12 @@ _UNDRIVEN_TEXT = "the measured load does not account for the floors' motion"
 
 @dataclass(frozen=True, eq=False)
 class Diagnosis:
-    """Attributes:
-    severity: The worst check's value over its limit.
-    problems: The checks past their limits and the likely cause, in words; empty if none.
-    misfit: RMS of what the frame's sway leaves unexplained, over the record's, in the band.
+    """The outcome of the checks.
+
+    Attributes:
+        severity: The worst check's value over its limit.
+        problems: The checks past their limits and the likely cause, in words; empty if none.
+        misfit: RMS of what the frame's sway leaves unexplained, over the record's, in the band.
     """
 
     severity: float

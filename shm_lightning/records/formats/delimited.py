@@ -59,8 +59,10 @@ def _texts(file: TextIO, head: list[str], line: int) -> Iterator[tuple[str, int]
 
 @dataclass(frozen=True)
 class _Dialect:
-    """Attributes:
-    count: Of separators in a usual line.
+    """How one file is written.
+
+    Attributes:
+        count: Of separators in a usual line.
     """
 
     path: Path

@@ -18,12 +18,14 @@ _RATE = re.compile(
 
 
 class Layout(NamedTuple):
-    """Attributes:
-    first: The first sample's row.
-    filled: How many cells that row has.
-    labels: The headings; empty where there are none.
-    units: The row of units under them; likewise.
-    rate: Hz, where a title line gives it.
+    """What a file's first rows tell.
+
+    Attributes:
+        first: The first sample's row.
+        filled: How many cells that row has.
+        labels: The headings; empty where there are none.
+        units: The row of units under them; likewise.
+        rate: Hz, where a title line gives it.
     """
 
     first: int

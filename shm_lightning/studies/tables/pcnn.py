@@ -6,16 +6,14 @@ from typing import Any
 
 import numpy as np
 import torch
-from matplotlib.figure import Figure
 from torch import nn
 
-from shm_lightning.classify.ipm import inner_product_matrix
 from shm_lightning.classify.ipm_classifier import ESTIMATORS
 from shm_lightning.classify.networks import Architecture, Network, Sizes
 from shm_lightning.classify.signal_branch import SignalBranch
 from shm_lightning.classify.splits import Splits
-from shm_lightning.report.encoding import as_png
 from shm_lightning.studies.sweep import Result
+from shm_lightning.studies.tables.pcnn_figures import signals_and_matrices
 from shm_lightning.studies.tables.table import Plan, Table, finished, origin, summary
 from shm_lightning.studies.trials import Trial
 
@@ -112,27 +110,8 @@ def window_counts(plan: Plan) -> Table:
 
 
 def _data_figures(plan: Plan) -> dict[str, bytes]:
-    """Each class's first training record, and the inner product matrix of its strongest window."""
     splits = _splits(plan, "record")
-    classes, size = splits.task.classes, splits.task.window
-    signals, matrices = (
-        Figure(figsize=(3 * len(classes), height), layout="constrained") for height in (5, 3.3)
-    )
-    for label, name in enumerate(classes):
-        values = next(e.values for e in splits.train.examples if e.label == label)
-        traces, matrix = (f.add_subplot(1, len(classes), label + 1) for f in (signals, matrices))
-        traces.plot(values / np.ptp(values) + np.arange(1, values.shape[1] + 1), linewidth=0.4)
-        traces.set(xlabel="Sample", ylabel="Channel")
-        start = min(int(np.abs(values).max(1).argmax()), len(values) - size)
-        matrix.imshow(
-            inner_product_matrix(torch.tensor(values[None, start : start + size]))[0].numpy(),
-            cmap="viridis",
-        )
-        for axes in (traces, matrix):
-            axes.set_title(name, parse_math=False)
-    signals.suptitle(f"Signals, {_mark(plan, splits)}")
-    matrices.suptitle(f"Inner product matrices, {_mark(plan, splits)}")
-    return {"signals.png": as_png(signals), "ipm.png": as_png(matrices)}
+    return signals_and_matrices(splits, _mark(plan, splits))
 
 
 def grid_search(plan: Plan) -> Table:

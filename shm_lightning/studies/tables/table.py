@@ -17,14 +17,16 @@ QUICK_MARK = "QUICK RUN: a check that the code runs, and no result."
 
 @dataclass(frozen=True)
 class Plan:
-    """Attributes:
-    trials: For each cell, with seeds from `first_seed`.
-    recipe: The P-PINN's.
-    epochs: In place of the configs'.
-    accelerator: What the networks train on.
-    quick: Shrink everything.
-    anjneya_roy: Its DataModule's settings, for the published files.
-    iit_mandi: Likewise.
+    """How the tables' trials are to be run.
+
+    Attributes:
+        trials: For each cell, with seeds from `first_seed`.
+        recipe: The P-PINN's.
+        epochs: In place of the configs'.
+        accelerator: What the networks train on.
+        quick: Shrink everything.
+        anjneya_roy: Its DataModule's settings, for the published files.
+        iit_mandi: Likewise.
     """
 
     sweep: Sweep
@@ -50,10 +52,12 @@ class Plan:
 
 @dataclass(frozen=True)
 class Table:
-    """Attributes:
-    data: `simulated`, `measured`, or what else the rows come from.
-    results: All the trials behind it.
-    figures: PNG files, by name.
+    """One of the papers' tables, ready to write.
+
+    Attributes:
+        data: `simulated`, `measured`, or what else the rows come from.
+        results: All the trials behind it.
+        figures: PNG files, by name.
     """
 
     title: str

@@ -1,18 +1,17 @@
-"""Callbacks that fill a run's folder."""
+"""The callback that fills a P-PINN's run folder."""
 
 from pathlib import Path
 from typing import Any
 
 from lightning.pytorch import LightningModule, Trainer
-from lightning.pytorch.callbacks import Callback, Checkpoint
-from lightning.pytorch.loggers import TensorBoardLogger
-from matplotlib.image import imread
+from lightning.pytorch.callbacks import Callback
 
 from shm_lightning.arrays import Array
 from shm_lightning.identify.estimate import Estimate
 from shm_lightning.identify.scoring import errors
 from shm_lightning.report.folders import publish
 from shm_lightning.report.results import result_files
+from shm_lightning.report.tensorboard import log_figures
 
 
 class EstimateWriter(Callback):
@@ -47,31 +46,3 @@ class EstimateWriter(Callback):
         self.estimate = model.estimate()
         publish(result_files(self.estimate, self.true_loss), self.folder)
         log_figures(trainer, self.folder)
-
-
-def log_figures(trainer: Trainer, folder: Path) -> None:
-    """Put a run's figures into TensorBoard."""
-    for logger in trainer.loggers:
-        if isinstance(logger, TensorBoardLogger):
-            for path in folder.glob("*.png"):
-                logger.experiment.add_image(
-                    path.stem, imread(path), trainer.global_step, dataformats="HWC"
-                )
-            logger.experiment.flush()
-
-
-class LastCheckpoint(Checkpoint):
-    """Keeps `checkpoints/last.ckpt`: now and then, and at the end.
-
-    Lightning's own either saves at every epoch, which is every step here, or misses the last ones.
-    """
-
-    def __init__(self, folder: Path, every: int) -> None:
-        self.path, self.every = folder / "checkpoints" / "last.ckpt", every
-
-    def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        if (trainer.current_epoch + 1) % self.every == 0:
-            trainer.save_checkpoint(self.path)
-
-    def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        trainer.save_checkpoint(self.path)
