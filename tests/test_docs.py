@@ -41,7 +41,8 @@ def test_from_files_to_a_report(shm):
     start, finish = blocks("docs/identify.md", "sh")
     in_a_shell(start)
     site = Path("site.yaml")
-    site.write_text(site.read_text().replace("unit: '?'", "unit: m/s2").replace("'?'", "1e5"))
+    filled = site.read_text().replace("unit: '?'", "unit: m/s2").replace("'?'", "1e5")
+    site.write_text(filled + "simulated: true\n")
     assert re.search(r"5 │ +(9|10)\.\d+%.* damaged", in_a_shell(finish))
     assert Path("logs/identify/version_0/report.html").exists()
 
