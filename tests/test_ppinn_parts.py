@@ -110,6 +110,14 @@ def test_the_gradient_by_stretches_is_that_of_the_whole_loss(band_limit):
     torch.testing.assert_close(*slopes)
 
 
+def test_the_papers_step_reads_no_value_as_a_cuda_graph_needs():
+    """Tensors on the meta device have no values, and do not mix with the CPU's."""
+    options = {"solve_output": False, "windows": "never", "band_limit": False, "damping": 0.0}
+    model = prepared(simulate(duration=3), **options).to("meta")
+    PlainLoss(model.networks, model.equation, model.points)(1.0)[0].backward()
+    assert all(parameter.grad.is_meta for parameter in model.parameters())
+
+
 def test_a_record_is_fitted_whole_unless_it_is_long_or_noisy():
     def windows(**settings):
         return prepared(simulate(**settings), windows="if_needed").points.windows
