@@ -231,3 +231,4 @@ def test_the_measured_healthy_frame_against_itself(steel_frame):
     estimate = identify(replace(steel_frame, records=[second], baselines=[first]))
     assert estimate.status == "ok"
     assert "damaged" not in verdicts(estimate.storeys + estimate.beams)
+    assert set(verdicts(estimate.storeys)) == {"unchanged"}

@@ -32,7 +32,7 @@ def descend(
     of_noise = posterior.kinds == 2
     coupling = np.where(of_noise == of_noise[:, None], 1, _COUPLING)
     here, history = Point(posterior, fits), deque[tuple[Array, Array]](maxlen=_MEMORY)
-    length, settled, age, path = 0.5, False, _REFRESH, [_frequencies(fits)]
+    length, settled, age, path = 1.0, False, _REFRESH, [_frequencies(fits)]
     still, gain = 0, np.inf
     for _ in range(most_steps):
         if age >= _REFRESH:
