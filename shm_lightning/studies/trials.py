@@ -2,10 +2,10 @@
 
 import base64
 import json
+import pkgutil
 import tempfile
 import time
 from dataclasses import dataclass, field, replace
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -51,14 +51,16 @@ class Trial:
 
     def on(self, accelerator: str) -> "Trial":
         """The same with its network, where it has one, trained there."""
-        if "model" not in self.config or isinstance(self.build("model"), OneShotClassifier):
+        if "model" not in self.config or issubclass(self._class("model"), OneShotClassifier):
             return self
         trainer = self.config["trainer"] | {"accelerator": accelerator}
         return replace(self, config=self.config | {"trainer": trainer})
 
     def build(self, section: str) -> Any:
-        module, _, name = self.config[section]["class_path"].rpartition(".")
-        return getattr(import_module(module), name)(**self.config[section].get("init_args", {}))
+        return self._class(section)(**self.config[section].get("init_args", {}))
+
+    def _class(self, section: str) -> type:
+        return pkgutil.resolve_name(self.config[section]["class_path"])
 
     def run(self) -> dict[str, Any]:
         seed_everything(self.config["seed_everything"], verbose=False)
