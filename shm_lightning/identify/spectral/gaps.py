@@ -36,18 +36,19 @@ def with_rivals(found: Found) -> tuple[Found, Array]:
     """The best fit from several starts, and how far others as good lie from it: (rival, member)."""
     first, frame = found.fit, found.fit.frame
     gaps = np.diff([0, *first.lines.record.floors, frame.storeys + 1]) - 1
-    fits, rng, prior = [first], np.random.default_rng(0), priors.near(found.centre, first.weighed)
+    rng, prior = np.random.default_rng(0), priors.near(found.centre, first.weighed)
+    best, tried = first, [(first.cost, frame.members)]  # not the fits, which are large
     for _ in range(_STARTS if gaps.max() > 1 else 0):
         scattered = found.centre.damaged(-np.expm1(_SCATTER * rng.standard_normal(frame.storeys)))
         start = Fit.start(first.lines, with_first_mode(scattered, frame.frequencies_hz[0]))
         (fit,) = descend([replace(start, weighed=first.weighed)], prior, _STEPS, rough=True)
-        if not fit.settled and fit.cost < min(f.cost for f in fits) + _HOPELESS:
+        if not fit.settled and fit.cost < best.cost + _HOPELESS:
             (fit,) = descend([fit], prior, _STEPS)
-        fits.append(fit)
-    best = min(fits, key=lambda fit: fit.cost)
+        tried.append((fit.cost, fit.frame.members))
+        best = min(best, fit, key=lambda fit: fit.cost)
     if best is not first:
         found = Found(best, found.centre, diagnose(best))
-    rivals = [fit.frame.members for fit in fits if fit.cost < best.cost + _AS_GOOD]
+    rivals = [members for cost, members in tried if cost < best.cost + _AS_GOOD]
     return found, np.log(rivals / best.frame.members)
 
 
