@@ -202,6 +202,22 @@ def test_the_anjneya_roy_stand_in_is_not_confidently_wrong():
     assert estimate.simulated
 
 
+@pytest.mark.parametrize("state", ["healthy", "damaged"])
+def test_with_no_baseline_an_inexact_model_gives_no_false_verdict(state):
+    data = AnjneyaRoyDataModule(state, seed=1)
+    estimate = identify(replace(data.survey, baselines=[]))
+    assert estimate.status == "ok"
+    changed = [verdict in ("damaged", "stiffer") for verdict in verdicts(estimate.storeys)]
+    assert changed == [loss > 0 for loss in data.true_loss]
+
+
+def test_a_braced_storey_is_stiffer_and_hides_no_loss():
+    estimate = compare(
+        [shaken(MOMENT.damaged([-1, 0.25, 0, 0]), 1)], [], stiffness=STIFFNESS, height=HEIGHT
+    )
+    assert verdicts(estimate.storeys[:3]) == ["stiffer", "damaged", "unchanged"]
+
+
 @pytest.fixture(scope="module")
 def steel_frame(shared_data, tmp_path_factory):
     floors = {n: [f"A{n}a", f"A{n}b"] for n in range(1, 7)}

@@ -12,7 +12,7 @@ from shm_lightning.identify.spectral import gaps, priors, remarks
 from shm_lightning.identify.spectral.descent import descend
 from shm_lightning.identify.spectral.diagnosis import diagnose
 from shm_lightning.identify.spectral.search import Search
-from shm_lightning.identify.spectral.uncertainty import covariance, stiffening
+from shm_lightning.identify.spectral.uncertainty import covariance, stiffening, stiffer_than_nominal
 from shm_lightning.identify.survey import Survey
 from shm_lightning.identify.verdicts import bound_as_deviation, common_shift
 
@@ -54,18 +54,17 @@ def _identify(survey: Survey) -> Estimate:
     variance = np.abs(np.einsum("ij,ij->i", contrast @ spread, contrast))
     variance += gaps.rivalry(np.concatenate(rivals), variance)
     variance += np.resize(gaps.blind_storeys(survey), len(variance)) * priors.CHANGE_SPREAD**2
+    allowed = bound_as_deviation(structure.variation) ** 2
     if healthy:
         before = after.with_members(np.exp(logs[:healthy].mean(0)))
         excess = stiffening(np.log(after.members / before.members), variance, after.storeys)
-        variance, widening = variance * excess**2, widening * excess
-        allowed = bound_as_deviation(structure.variation) ** 2
     else:
         before = replace(after, stiffness=np.array(structure.stiffness))
         variance = variance[: after.storeys]
-        allowed = (
-            bound_as_deviation(structure.variation) ** 2
-            + bound_as_deviation(structure.tolerance) ** 2
-        )
+        allowed += bound_as_deviation(structure.tolerance) ** 2
+        gain = np.log(after.stiffness / before.stiffness)
+        excess = stiffer_than_nominal(gain, variance, allowed, widening)
+    variance, widening = variance * excess**2, widening * excess
     change = np.log(after.stiffness / before.stiffness)
     reasons = [fault for record in survey.all_records for fault in record.faults]
     reasons += [p for d in diagnoses for p in d.problems] or remarks.doubts(survey, fits, change)

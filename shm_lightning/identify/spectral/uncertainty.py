@@ -91,3 +91,20 @@ def stiffening(change: Array, variance: Array, storeys: int) -> float:
     """
     scores = ((change - np.median(change)) / np.sqrt(variance))[storeys:]
     return float(np.max(np.sort(scores)[:-1] - _BY_CHANCE, initial=1))
+
+
+def stiffer_than_nominal(change: Array, variance: Array, allowed: float, widening: float) -> float:
+    """By what factor to widen the standard errors, for columns that seem stiffer than nominal.
+
+    With no baseline an error of the model does not cancel. What it adds to one storey it could as
+    well take from another, so the errors grow until the gain is within chance. The factor is at
+    most the misfit's own, so a storey that the model explains well can still be called stiffer.
+
+    Args:
+        change: Of each storey's log stiffness, from the nominal.
+        variance: Of those, by the records alone.
+        allowed: The variance that the site file adds.
+        widening: The factor for the misfit.
+    """
+    needed = ((change.clip(min=0) / _BY_CHANCE) ** 2 - allowed) / variance
+    return min(widening, float(np.sqrt(np.max(needed, initial=1))))
