@@ -4,6 +4,7 @@ import csv
 import re
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from distributed import LocalCluster
 from shm_lightning.studies import sweep
 from shm_lightning.studies.sweep import Sweep
 from shm_lightning.studies.tables.catalogue import TABLES
-from shm_lightning.studies.tables.table import QUICK_MARK, summary
+from shm_lightning.studies.tables.table import QUICK_MARK, Plan, summary
 from shm_lightning.studies.trials import Trial
 
 ROOT = Path(__file__).parents[1]
@@ -110,6 +111,22 @@ def test_every_table_runs_quickly_and_says_that_it_is_no_result(shm):
         "3 × 3 × 128",
         "128",
     ]
+
+
+def test_each_ablation_changes_one_setting_of_each_recipe():
+    asked = []
+    failing = SimpleNamespace(
+        run=lambda trials: [asked.append(t) or {"error": "x"} for t in trials]
+    )
+    table = TABLES["ppinn-ablations"](Plan(failing, trials=1, epochs=7))
+    models = [trial.build("model").hparams for trial in asked]
+    changed = [
+        {key: value for key, value in variant.items() if control[key] != value}
+        for control, variant in zip(models[::2], models[1::2], strict=True)
+    ]
+    assert changed == [{"shared_network": True}, {"scale": False}] * 2
+    assert [model["solve_output"] for model in models] == [False] * 4 + [True] * 4
+    assert [row["Epochs"] for row in table.rows] == [7] * 4 + [260] * 4
 
 
 def test_published_files_are_named_in_a_settings_file(shm):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from shm_lightning.studies.tables import pcnn, ppinn
+from shm_lightning.studies.tables import pcnn, ppinn, ppinn_ablations
 from shm_lightning.studies.tables.table import Plan, Table
 
 TABLES: dict[str, Callable[[Plan], Table]] = {
@@ -14,7 +14,7 @@ TABLES: dict[str, Callable[[Plan], Table]] = {
     "ppinn-table5": ppinn.laboratory_frame,
     "ppinn-table6": ppinn.storey_study,
     "ppinn-table7": ppinn.duration_study,
-    "ppinn-ablations": ppinn.ablations,
+    "ppinn-ablations": ppinn_ablations.ablations,
     "pcnn-table1": pcnn.window_counts,
     "pcnn-table2": pcnn.grid_search,
     "pcnn-table3": partial(pcnn.layers, "IPM-PCNN Table 3: 1DCNN and 2DCNN", ("cnn1d", "cnn2d")),

@@ -4,23 +4,23 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from shm_lightning.structures import anjneya_roy
 from shm_lightning.structures.simulation import DAMAGE_CASES
-from shm_lightning.studies.sweep import Result
 from shm_lightning.studies.tables import ppinn_figures
-from shm_lightning.studies.tables.table import Plan, Table, finished, origin, summary
+from shm_lightning.studies.tables.ppinn_cells import (
+    DEFINITION,
+    NAMES,
+    epoch_changes,
+    recipe_note,
+    scores,
+    simulated_cell,
+    storey_losses,
+)
+from shm_lightning.studies.tables.table import Plan, Table, origin
 from shm_lightning.studies.trials import Trial
 
-_NAMES = {"ppinn": "P-PINN", "spectral": "Spectral", "rsm": "RSM", "ukf": "UKF"}
-_ERROR, _FALSE_LOSS = "mean_relative_error", "largest_false_loss"
 _CASES, _NOISE = ("case1", "case2", "case3"), (None, 30, 20, 10)
-_ABLATION_EPOCHS, _STOREY_EPOCHS = 2000, 50_000
-_DEFINITION = (
-    "Error is the mean of |estimate − true| / true over the damaged storeys, and false loss the "
-    "largest |estimate| on the others. Times are of one trial, among the sweep's other jobs."
-)
+_STOREY_EPOCHS = 50_000
 _ASSUMED = "The frame and some losses are assumed, so the paper's problem is not quite ours."
 
 # What the paper's text gives: the P-PINN's error, and then the baseline's.
@@ -38,52 +38,6 @@ _PRINTED: dict[tuple[str, str, int | None], tuple[str, str]] = {
     ("el_centro", "case3", None): ("1.82%", ""),
     ("el_centro", "case3", 10): ("6.45%", ""),
 }
-
-
-def _simulated(
-    plan: Plan, method: str, data: dict[str, Any], config: str = "", epochs: int | None = None
-) -> Callable[[int], Trial]:
-    """`epochs` stands in for the config's where the plan gives none."""
-    config = config or ("ppinn_paper" if plan.recipe == "paper" else "ppinn_exp")
-    data = {"snr_db": 30, **({"duration": 4} if plan.quick else {}), **data}
-    changes = {f"data.init_args.{key}": value for key, value in data.items()}
-    return lambda seed: Trial.of(method, config, seed, changes | _epochs(plan, epochs))
-
-
-def _epochs(plan: Plan, usual: int | None = None) -> dict[str, int]:
-    epochs = 2 if plan.quick else plan.epochs or usual
-    return {"trainer.max_epochs": epochs} if epochs else {}
-
-
-def _recipe(plan: Plan, trial: Trial) -> str:
-    return (
-        f"The P-PINN ran the {plan.recipe} recipe for "
-        f"{trial.config['trainer']['max_epochs']:,} epochs."
-    )
-
-
-def _scores(results: dict[Any, list[Result]], row: Any, methods: tuple[str, ...]) -> dict[str, str]:
-    """The columns of one row, whose results are keyed (row, method)."""
-    cells = {}
-    for method in methods:
-        own, name = results[row, method], _NAMES[method]
-        seconds = [result["seconds"] for result in finished(own)]
-        cells[f"{name} error"] = summary(own, _ERROR)
-        if any(_FALSE_LOSS in r for cell in results.values() for r in cell):
-            cells[f"{name} false loss"] = summary(own, _FALSE_LOSS, ".4f")
-        cells[f"{name} time (s)"] = f"{np.median(seconds):.3g}" if seconds else ""
-    return cells
-
-
-def _storey_losses(results: list[Result], storeys: int = 6) -> dict[str, str]:
-    """The paper counts its indices α from the top."""
-    plain = [result | {"status": "ok"} for result in results]
-    return {
-        f"P-PINN, storey {n + 1} (α{storeys - n})": summary(
-            plain, partial(lambda n, r: r["loss"][n], n), ".4f"
-        )
-        for n in range(storeys)
-    }
 
 
 def damage_cases(plan: Plan) -> Table:
@@ -135,7 +89,7 @@ def noise_study(excitation: str, title: str, plan: Plan) -> Table:
     methods = ("ppinn", "rsm", "spectral")
     grid = [(case, snr) for case in _CASES for snr in ((None, 10) if plan.quick else _NOISE)]
     cells = {
-        (row, method): _simulated(
+        (row, method): simulated_cell(
             plan, method, {"excitation": excitation, "damage": row[0], "snr_db": row[1]}
         )
         for row in grid
@@ -152,14 +106,14 @@ def noise_study(excitation: str, title: str, plan: Plan) -> Table:
                 strict=True,
             )
         )
-        | _scores(results, row, methods)
-        | _storey_losses(results[row, "ppinn"])
+        | scores(results, row, methods)
+        | storey_losses(results[row, "ppinn"])
         for row in grid
     ]
     figures = {}
     for case in _CASES:
         by_noise = {labels[row]: results[row, "ppinn"] for row in grid if row[0] == case}
-        by_method = {_NAMES[method]: results[(case, None), method] for method in methods}
+        by_method = {NAMES[method]: results[(case, None), method] for method in methods}
         figures[f"{case}-convergence.png"] = ppinn_figures.convergence(
             by_noise["no noise"], f"{case}, no noise", plan.quick
         )
@@ -167,12 +121,12 @@ def noise_study(excitation: str, title: str, plan: Plan) -> Table:
         figures[f"{case}-methods.png"] = ppinn_figures.bars(
             by_method, f"{case}, no noise", plan.quick
         )
-    notes = [_DEFINITION, _ASSUMED, _recipe(plan, cells[grid[0], "ppinn"](0))]
+    notes = [DEFINITION, _ASSUMED, recipe_note(plan, cells[grid[0], "ppinn"](0))]
     return Table(title, rows, origin(results), notes, results, figures)
 
 
 def laboratory_frame(plan: Plan) -> Table:
-    methods, changes = ("ppinn", "rsm", "spectral"), dict[str, Any](_epochs(plan))
+    methods, changes = ("ppinn", "rsm", "spectral"), dict[str, Any](epoch_changes(plan))
     if plan.recipe == "paper":
         paper = Trial.of("ppinn", "ppinn_paper", 0, changes).config
         changes = {section: paper[section] for section in ("model", "trainer")}
@@ -192,8 +146,8 @@ def laboratory_frame(plan: Plan) -> Table:
     )
     rows = [
         {"State": state, "The paper's P-PINN": ours, "The paper's RSM": theirs}
-        | _scores(results, state, methods)
-        | _storey_losses(results[state, "ppinn"])
+        | scores(results, state, methods)
+        | storey_losses(results[state, "ppinn"])
         for state, (ours, theirs) in printed.items()
     ]
     figures = {}
@@ -202,13 +156,13 @@ def laboratory_frame(plan: Plan) -> Table:
             results[state, "ppinn"], state, plan.quick
         )
         figures[f"{state}-methods.png"] = ppinn_figures.bars(
-            {_NAMES[m]: results[state, m] for m in methods}, state, plan.quick
+            {NAMES[m]: results[state, m] for m in methods}, state, plan.quick
         )
     notes = [
-        _DEFINITION,
+        DEFINITION,
         "The paper's figures are for the measured frame. The P-PINN's losses are relative to the "
         "published sections; the others take the healthy record as the damaged one's baseline.",
-        _recipe(plan, trial("healthy", "ppinn", 0)),
+        recipe_note(plan, trial("healthy", "ppinn", 0)),
     ]
     return Table(
         "P-PINN Table 5: the Anjneya–Roy frame", rows, origin(results), notes, results, figures
@@ -222,7 +176,7 @@ def _size_study(
 
     def cell(size: int, method: str) -> Callable[[int], Trial]:
         data = {"excitation": "white_noise", "damage": "case3", setting: size}
-        return _simulated(
+        return simulated_cell(
             plan, method, data, "ppinn_paper" if plan.recipe == "paper" else "ppinn_large", epochs
         )
 
@@ -231,17 +185,17 @@ def _size_study(
     )
     rows = [
         {setting.capitalize(): size, "The paper's P-PINN": ours, "The paper's UKF": theirs}
-        | _scores(results, size, methods)
+        | scores(results, size, methods)
         for size, (ours, theirs) in printed.items()
     ]
     curves = {
-        _NAMES[method]: {size: results[size, method] for size in printed} for method in methods
+        NAMES[method]: {size: results[size, method] for size in printed} for method in methods
     }
     figures = {"errors.png": ppinn_figures.errors_by_size(curves, setting.capitalize(), plan.quick)}
     notes = [
-        _DEFINITION,
+        DEFINITION,
         "Assumed: Case 3, repeated up the frame; white noise at 30 dB; the middle durations.",
-        _recipe(plan, cell(min(printed), "ppinn")(0)),
+        recipe_note(plan, cell(min(printed), "ppinn")(0)),
     ]
     return Table(title, rows, origin(results), notes, results, figures)
 
@@ -261,50 +215,3 @@ def duration_study(plan: Plan) -> Table:
     return _size_study(
         plan, "P-PINN Table 7: longer records, in seconds", "duration", printed, None
     )
-
-
-def ablations(plan: Plan) -> Table:
-    variants = {
-        "Case 3, as printed": ("ppinn_paper", "case3", "1.95%"),
-        "Case 3, one shared network": (
-            "ppinn_shared",
-            "case3",
-            "does not converge in 100,000 epochs",
-        ),
-        "Case 1, as printed": ("ppinn_paper", "case1", "2.15%"),
-        "Case 1, no scaling": (
-            "ppinn_unscaled",
-            "case1",
-            "does not converge; the loss stays near 3.5e9",
-        ),
-    }
-    epochs = None if plan.recipe == "paper" else _ABLATION_EPOCHS
-    cells = {
-        (name, "ppinn"): _simulated(plan, "ppinn", {"damage": case, "snr_db": None}, config, epochs)
-        for name, (config, case, _) in variants.items()
-    }
-    results = plan.run(cells)
-    rows = [
-        {
-            "Variant": name,
-            "Epochs": cells[name, "ppinn"](0).config["trainer"]["max_epochs"],
-            "The paper's": printed,
-        }
-        | _scores(results, name, ("ppinn",))
-        | {
-            "Last loss": summary(
-                results[name, "ppinn"], lambda result: result["history"][-1][1], ".2e"
-            )
-        }
-        for name, (_, _, printed) in variants.items()
-    ]
-    figures = {
-        f"{config}-{case}.png": ppinn_figures.convergence(results[name, "ppinn"], name, plan.quick)
-        for name, (config, case, _) in variants.items()
-    }
-    notes = [
-        _DEFINITION,
-        "All run the recipe as printed. Its full 40,000 and 100,000 epochs need "
-        "RECIPE=paper; with fewer, even the printed variants may not have converged.",
-    ]
-    return Table("P-PINN ablations", rows, origin(results), notes, results, figures)
