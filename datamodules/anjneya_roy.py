@@ -65,5 +65,5 @@ class AnjneyaRoyDataModule(MeasurementDataModule):
             records = {name: read_record(file, site) for name, file in files.items() if file}
         record = records.pop(state)
         baselines = [*records.values()] if state == "damaged" else []
-        self.survey = Survey(site.structure, "free", [record], baselines)
+        self.survey = Survey(site.required_structure(), "free", [record], baselines)
         self.true_loss = anjneya_roy.true_loss(state == "damaged")

@@ -140,7 +140,6 @@ def test_a_bad_record_is_refused_with_its_place(tmp_path, lines, message):
         ("unit: m/s2", "relative: false", "no unit"),
         ("m/s2", "m/s2\n  rate: 128", "gives 100 Hz, but .*rate is 128"),
         ("excitation: ground", "excitation: free", "sensors.ground needs"),
-        ("excitation: ground\n", "", "excitation: missing"),
         ("  mass", "\tmass", "line 2"),
     ],
 )
@@ -155,7 +154,10 @@ def test_a_bad_site_file_is_refused(tmp_path, old, new, message):
         (VALUES[:, 2], ()),
         (0 * VALUES[:, 2], ("is dead: it never changes",)),
         (VALUES[:, 2].clip(-0.5, 0.5), ("is clipped",)),
-        (VALUES[:, 2] * (np.arange(40) < 15), ("is dead at the end, while the others still move",)),
+        (
+            VALUES[:, 2] * (np.arange(40) < 15),
+            ("is dead at the end, while the structure still moves",),
+        ),
         (VALUES[:, 1], ("is a copy of 'A1'",)),
     ],
 )

@@ -11,9 +11,10 @@ import numpy as np
 from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
 from shm_lightning.records import units
-from shm_lightning.records.checks import channel_faults
 from shm_lightning.records.clock import RATE_TOLERANCE, read_clock, required_rate, signal_columns
 from shm_lightning.records.formats import read_table
+from shm_lightning.records.reading import assemble
+from shm_lightning.records.selection import as_saved
 from shm_lightning.records.table import plain
 
 _MOST_CHANNELS = 200
@@ -87,7 +88,8 @@ class Channels:
         if sorted(own) == sorted(set(names)):
             columns = [columns[own.index(wanted)] for wanted in names]
         common = list(self.units or [column.unit for column in columns])
-        values = np.empty((table.samples, len(columns)), np.float32)
+        recording = assemble(name, table, as_saved(columns), clock.rate or rate, setting)
+        values = np.empty(recording.values.shape, np.float32)
         for n, (column, unit) in enumerate(zip(columns, common, strict=True)):
             factor = _conversion(column.unit, unit)
             if factor is None:
@@ -95,8 +97,8 @@ class Channels:
                     f"{name}, {column.label!r}: in {column.unit}, but the classifier's records are "
                     f"in {unit}. Convert it."
                 )
-            values[:, n] = clock.even(column.numbers()) * factor
-        example = Example(str(name), values, faults=channel_faults(columns), remarks=clock.remarks)
+            values[:, n] = recording.values[:, n] * factor
+        example = Example(str(name), values, faults=recording.faults, remarks=recording.remarks)
         return example, replace(self, rate=rate, names=names, units=common)
 
 

@@ -12,7 +12,8 @@ from shm_lightning.errors import InputError
 from shm_lightning.identify.estimate import NOMINAL_NOTE
 from shm_lightning.records.reading import read_record
 from shm_lightning.records.record import Record
-from shm_lightning.records.site import Excitation, Structure, read_site
+from shm_lightning.records.site import Excitation, read_site
+from shm_lightning.records.structure import Structure
 from shm_lightning.structures.frame import Frame
 from shm_lightning.structures.shear_frame import ShearFrame
 
@@ -70,7 +71,9 @@ class Survey:
         """From a site file and the records' files."""
         known = read_site(Path(site))
         after, before = ([read_record(p, known) for p in ps] for ps in (records, baselines))
-        return cls(known.structure, known.excitation, after, before, known.band, str(site))
+        return cls(
+            known.required_structure(), known.excitation, after, before, known.band, str(site)
+        )
 
     def notes(self, frame: Frame) -> list[str]:
         """What any method's result must say, given the frame that it fitted."""
@@ -94,7 +97,7 @@ class Survey:
 
     @property
     def mass(self) -> Array:
-        return np.array(self.structure.mass)
+        return np.array(self.structure.mass or np.ones(self.structure.storeys))
 
     @property
     def height(self) -> Array:

@@ -1,6 +1,7 @@
 """Opening users' files."""
 
 import hashlib
+import os
 import re
 from pathlib import Path
 from typing import Any, TextIO
@@ -9,9 +10,12 @@ from charset_normalizer import from_bytes
 from ruamel.yaml import YAML, YAMLError
 
 from shm_lightning.errors import InputError
+from shm_lightning.records.stretch import Stretch
 
 MAX_BYTES = 2 * 1024**3
 _HEAD_BYTES = 2**16
+_SECONDS = r"\s*(-?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)?\s*"
+_STRETCH = re.compile(rf"(.+)@{_SECONDS}:{_SECONDS}")
 
 
 def read_head(path: Path) -> bytes:
@@ -54,10 +58,20 @@ def read_yaml(path: Path) -> Any:
         ) from error
 
 
-def split_part(name: str | Path) -> tuple[Path, str | None]:
-    """`book.xlsx#Test 2` names a part of a file: a sheet, variables or a group."""
-    file, mark, part = str(name).rpartition("#")
-    return (Path(file), part) if mark and not Path(name).exists() else (Path(name), None)
+def split_name(name: str | Path) -> tuple[Path, str | None, Stretch | None]:
+    """`book.xlsx#Test 2@16:58` is a file, a part of it, such as a sheet, and a stretch of time."""
+    text, stretch = str(name), None
+    if not os.path.lexists(text) and (found := _STRETCH.fullmatch(text)):
+        text = found[1]
+        stretch = Stretch(*(float(second) if second else None for second in found.groups()[1:]))
+    if os.path.lexists(text):
+        return Path(text), None, stretch
+    for mark in re.finditer("#", text):
+        if os.path.lexists(text[: mark.start()]):
+            return Path(text[: mark.start()]), text[mark.end() :], stretch
+    if "@" in text and os.path.lexists(text.rpartition("@")[0]):
+        raise InputError(f"{name}: not a stretch of time. Give seconds, as @16:58, @16: or @:58.")
+    return Path(text), None, stretch
 
 
 def members(folder: Path) -> list[Path]:
@@ -80,7 +94,7 @@ def members(folder: Path) -> list[Path]:
 
 def digests(name: str | Path) -> dict[str, str]:
     """The SHA-256 of a record's file, or of each file in its folder."""
-    path, found = split_part(name)[0], {}
+    path, found = split_name(name)[0], {}
     for member in members(path) if path.is_dir() else [path]:
         read_head(member)  # for its message
         with member.open("rb") as file:

@@ -8,10 +8,10 @@ import numpy as np
 
 from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
-from shm_lightning.records import units
 from shm_lightning.records.checks import channel_faults
 from shm_lightning.records.clock import Clock, read_clock, signal_columns
 from shm_lightning.records.formats import read_table
+from shm_lightning.records.selection import as_saved, presumed
 from shm_lightning.records.table import Column
 
 
@@ -28,8 +28,7 @@ class Channel(NamedTuple):
 
     @property
     def name(self) -> str:
-        """With any remark in brackets, since that may be all that tells it from another."""
-        return self.column.name if units.is_unit(self.unit or "") else self.column.label
+        return self.column.title
 
     @property
     def peak(self) -> float | None:
@@ -87,5 +86,7 @@ def inspect_file(name: str | Path, rate: float | None = None) -> Inspection:
     if not channels:
         errors.append(f"{name}: no channel beside the time. Save the signals too.")
     readable = [channel.column for channel in channels if channel.values is not None]
-    warnings = [*channel_faults(readable, may_rest=readable), *clock.remarks]
+    roles = [presumed(selected.channel) for selected in as_saved(readable)]
+    faults = channel_faults([c.numbers() for c in readable], roles, clock.rate, str(name))
+    warnings = [*faults, *clock.remarks]
     return Inspection(str(name), table.samples, clock.rate, channels, errors, warnings)

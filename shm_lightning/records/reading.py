@@ -1,65 +1,66 @@
-"""From a user's file and site file to a Record."""
+"""From a user's file, and their site file, to a Recording or a Record."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
-from shm_lightning.records import units
 from shm_lightning.records.checks import channel_faults
-from shm_lightning.records.clock import read_clock, required_rate, signal_columns, time_column
+from shm_lightning.records.clock import read_clock, required_rate, signal_columns
+from shm_lightning.records.files import split_name
 from shm_lightning.records.formats import read_table
 from shm_lightning.records.record import Record
+from shm_lightning.records.recording import Channel, Direction, Recording
+from shm_lightning.records.selection import (
+    Selected,
+    acceleration_size,
+    as_saved,
+    by_site,
+    presumed,
+)
 from shm_lightning.records.site import Site
-from shm_lightning.records.table import Column
+from shm_lightning.records.table import Table
+
+_SITE_RATE = "the site file's sensors.rate"
 
 
-def read_record(name: str | Path, site: Site) -> Record:
-    """Read the channels that the site file names, and convert them to SI."""
-    table, sensors, setting = read_table(name), site.sensors, "the site file's sensors.rate"
-    floors = {n: [table.column(key) for key in sensors.floors[n]] for n in sorted(sensors.floors)}
-    on_ground = [table.column(key) for key in sensors.ground or []]
-    forces = {floor: table.column(key) for floor, key in sensors.force.items()}
-    scales = {table.column(key): factor for key, factor in sensors.scale.items()}
-    accelerometers = [*on_ground, *(column for group in floors.values() for column in group)]
-    _refuse_reuse([time_column(table), *accelerometers, *forces.values()])
-    clock = read_clock(table, sensors.rate, setting)
-    rate = required_rate(table, clock, setting)
-    sizes = {
-        c: acceleration_size(c, sensors.unit, "sensors.unit", c in scales) for c in accelerometers
-    }
-    sizes |= {c: _force_size(c, c in scales) for c in forces.values()}
+def read_recording(
+    name: str | Path, site: Site | None = None, rate: float | None = None
+) -> Recording:
+    """Read `FILE`, `FILE#PART` or a folder, or a stretch of one, as `FILE@16:58`.
 
-    def mean_of(columns: list[Column]) -> Array:
-        parts = (c.numbers() * (sizes[c] * scales.get(c, 1) / len(columns)) for c in columns)
-        return clock.even(sum(parts, start=np.zeros(table.samples)))
+    With a site, these are the channels that it names, in SI and with their places. With none,
+    they are all the signals as the file has them. `rate` is in Hz, for a file that gives none.
+    """
+    table = read_table(name)
+    if site is None:
+        return assemble(name, table, as_saved(signal_columns(table)), rate, "--rate")
+    site_rate = site.sensors.rate
+    if rate and site_rate and rate != site_rate:
+        raise InputError(f"--rate is {rate:g}, but {_SITE_RATE} is {site_rate:g}. Leave one out.")
+    setting = "--rate" if rate else _SITE_RATE
+    recording = assemble(name, table, by_site(table, site), rate or site_rate, setting)
+    if site.sensors.relative:
+        recording = _made_absolute(recording)
+    return replace(recording, simulated=site.simulated)
 
-    ground = mean_of(on_ground) if on_ground else None
-    acceleration = np.empty((table.samples, len(floors)), order="F")
-    for n, group in enumerate(floors.values()):
-        acceleration[:, n] = mean_of(group)
-    if sensors.relative and ground is not None:
-        acceleration += ground[:, None]
-    acceleration.flags.writeable = False  # so that the record need not copy it
-    force = np.zeros((table.samples, len(site.structure.mass))) if forces else None
-    if force is not None:
-        for floor, column in forces.items():
-            force[:, floor - 1] = mean_of([column])
-    record = Record(
-        rate=rate,
-        acceleration=acceleration,
-        floors=tuple(floors),
-        ground=ground,
-        force=force,
-        source=str(name),
-        simulated=site.simulated,
-        faults=channel_faults(accelerometers, may_rest=on_ground),
-        remarks=clock.remarks,
-    )
+
+def read_record(name: str | Path, site: Site, direction: Direction = "x") -> Record:
+    """The building's motion along one direction, in SI."""
+    storeys = site.structure.storeys if site.structure else None
+    record = Record.of(read_recording(name, site), direction, storeys)
+    if record.ground is not None and site.excitation != "ground":
+        unused = (
+            f"The ground's motion in {name} is not used, as the excitation is {site.excitation}."
+        )
+        record = replace(record, ground=None, remarks=(*record.remarks, unused))
     for kind, signal in record.signals.items():
         if not np.ptp(signal, axis=0).any():
-            raise InputError(f"{name}: the {kind} never changes. Check the site file's columns.")
+            advice = " ".join(record.faults[:1]) or "Check the site file's columns."
+            raise InputError(f"{name}: the {kind} never changes. {advice}")
     return record
 
 
@@ -74,53 +75,57 @@ def read_ground_motion(
             f"{name}: {len(candidates)} columns could be the ground motion. "
             "Name one as ground_column."
         )
-    values = candidates[0].numbers() * acceleration_size(candidates[0], unit, "ground_unit")
-    clock = read_clock(table, rate, "ground_rate")
-    return clock.even(values), required_rate(table, clock, "ground_rate")
+    size = acceleration_size(candidates[0], unit, "ground_unit")
+    selected = Selected(candidates[0], Channel("ground"), size)
+    recording = assemble(name, table, [selected], rate, "ground_rate")
+    return recording.values[:, 0], recording.rate
 
 
-def _refuse_reuse(columns: list[Column | None]) -> None:
-    for n, column in enumerate(columns):
-        if column is not None and column in columns[:n]:
-            use = "is the time" if column is columns[0] else "is named twice in the site file"
+def assemble(
+    name: str | Path, table: Table, selected: Sequence[Selected], rate: float | None, setting: str
+) -> Recording:
+    """The selected columns on one clock, cut to the name's stretch, and checked."""
+    if not selected:
+        raise InputError(f"{name}: no channel beside the time. Save the signals too.")
+    clock = read_clock(table, rate, setting)
+    rate = required_rate(table, clock, setting)
+    stretch = split_name(name)[2]
+    rows = stretch.rows(rate, table.samples, str(table.path)) if stretch else slice(0, None)
+    raw = [s.column.numbers() for s in selected]
+    values = np.empty((len(raw[0][rows]), len(selected)), order="F")
+    for n, choice in enumerate(selected):
+        np.multiply(clock.even(raw[n])[rows], choice.factor, out=values[:, n])
+    values.flags.writeable = False  # so that it need not be copied
+    # Resampling would hide a clipped or frozen stretch.
+    signals = [v[rows] if s.factor > 0 else -v[rows] for v, s in zip(raw, selected, strict=True)]
+    channels = tuple(s.channel for s in selected)
+    return Recording(
+        rate=rate,
+        values=values,
+        channels=channels,
+        source=str(name),
+        faults=channel_faults(signals, [presumed(c) for c in channels], rate, str(name)),
+        remarks=clock.remarks,
+        start=rows.start / rate,
+    )
+
+
+def _made_absolute(recording: Recording) -> Recording:
+    """Add the ground's acceleration to each floor's channel along the same direction."""
+    ground: dict[str, list[int]] = {}
+    for n, channel in enumerate(recording.channels):
+        if channel.place and channel.place.floor == 0:
+            ground.setdefault(channel.place.direction, []).append(n)
+    if not ground:
+        return recording
+    values = recording.values.copy()
+    for n, channel in enumerate(recording.channels):
+        if channel.place is None or channel.is_input:
+            continue
+        if (direction := channel.place.direction) not in ground:
             raise InputError(
-                f"{column.path}: {column.label!r} {use}. Give each sensor its own column; "
-                "numbers count from 1 and include the time."
+                f"{recording.source}: {channel.name!r} is relative to the ground, which has no "
+                f"channel along {direction}. Add one to sensors.channels, with `floor: 0`."
             )
-
-
-def acceleration_size(
-    column: Column, stated: str | None, setting: str, scaled: bool = False
-) -> float:
-    """A column's unit in m/s². The file's and the stated one must agree where both exist.
-
-    A column that is `scaled` from volts or counts has the stated unit afterwards.
-    """
-    place, own = f"{column.path}, {column.label!r}", column.unit
-    size = units.ACCELERATION.get(units.canonical(own or ""))
-    stated_size = units.ACCELERATION.get(units.canonical(stated or ""))
-    # Brackets also hold remarks, as in "A1 (east)".
-    if stated and own and not size and units.is_unit(own) and not scaled:
-        raise InputError(
-            f"{place}: the file says {own}, an unknown unit of acceleration. Convert the column "
-            f"to {stated}, or give the factor that does so as the site file's sensors.scale."
-        )
-    if size and stated and size != stated_size:
-        raise InputError(
-            f"{place}: the file says {own}, but {setting} is {stated}. "
-            "Correct one, or leave the setting out."
-        )
-    if not (size := size or stated_size):
-        found = f"unknown unit {stated or own!r}" if stated or own else "no unit"
-        raise InputError(f"{place}: {found}. Set {setting} to {units.ACCELERATION_EXAMPLES}.")
-    return size
-
-
-def _force_size(column: Column, scaled: bool) -> float:
-    size = units.FORCE.get(units.canonical(column.unit or "N"))
-    if size is None and not scaled:
-        raise InputError(
-            f"{column.path}, {column.label!r}: {column.unit!r} is no unit of force. "
-            "Use N, kN or lbf, or give the factor to N as sensors.scale."
-        )
-    return size or 1.0
+        values[:, n] += recording.values[:, ground[direction]].mean(axis=1)
+    return replace(recording, values=values)

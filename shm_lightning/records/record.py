@@ -1,10 +1,17 @@
-"""The record that every method takes."""
+"""The record that every method takes: a building's motion in one direction."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
-from shm_lightning.arrays import Array, frozen
+from shm_lightning.arrays import Array
+from shm_lightning.errors import InputError
+from shm_lightning.records.checks import channel_faults, concerns
+from shm_lightning.records.diaphragm import centre_weights
+from shm_lightning.records.recording import Channel, Direction, Place, Recording
+from shm_lightning.records.samples import checked_rate, checked_samples, real_array
+from shm_lightning.records.stretch import Stretch
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,7 +21,7 @@ class Record:
     Attributes:
         rate: Samples a second.
         acceleration: Absolute floor accelerations, (time, sensor), m/s².
-        floors: The floor of each sensor; 1 is the lowest.
+        floors: The floor of each sensor; 1 is the lowest. They are sorted, with their columns.
         ground: Ground acceleration, (time,), m/s², where it was measured.
         force: Forces on every floor, (time, floor), N, where they were measured.
         start: Time of the first sample, s.
@@ -36,8 +43,108 @@ class Record:
     remarks: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        for name, values in self.signals.items():
-            object.__setattr__(self, name, frozen(values))
+        floors = _checked_floors(self.floors, self.source)
+        names = [f"the acceleration of floor {floor}" for floor in floors]
+        acceleration = checked_samples(self.acceleration, "acceleration", names, self.source)
+        if floors != sorted(floors):
+            acceleration = real_array(acceleration[:, np.argsort(floors)], "", self.source)
+        object.__setattr__(self, "rate", checked_rate(self.rate, self.source))
+        object.__setattr__(self, "floors", tuple(sorted(floors)))
+        object.__setattr__(self, "acceleration", acceleration)
+        for field in ("ground", "force"):
+            if (load := getattr(self, field)) is not None:
+                object.__setattr__(self, field, self._checked_load(load, field))
+
+    def _checked_load(self, values: Any, field: str) -> Array:
+        load = real_array(values, field, self.source)
+        is_ground = field == "ground"
+        if load.ndim != (1 if is_ground else 2) or len(load) != self.samples:
+            raise InputError(
+                f"{self.source}: {field} has shape {load.shape}. Give it the acceleration's "
+                f"samples, as ({self.samples},{'' if is_ground else ' floors'})."
+            )
+        if is_ground:
+            checked_samples(load[:, None], field, ["the ground's acceleration"], self.source)
+            return load
+        names = [f"the force on floor {n + 1}" for n in range(load.shape[1])]
+        return checked_samples(load, field, names, self.source)
+
+    @classmethod
+    def of(
+        cls, recording: Recording, direction: Direction = "x", storeys: int | None = None
+    ) -> Self:
+        """Each floor's translation at the plan's centre, from a recording with places.
+
+        `storeys` is the width of `force`; by default, the highest floor with a channel.
+        """
+        places = {n: c.place for n, c in enumerate(recording.channels) if c.place is not None}
+        forces = [n for n in places if recording.channels[n].quantity == "force"]
+        sensors = {n: place for n, place in places.items() if n not in forces}
+        levels = sorted({p.floor for p in sensors.values() if p.direction == direction})
+        floors = [floor for floor in levels if floor]
+        if not floors:
+            raise InputError(
+                f"{recording.source}: no channel above the ground has the direction {direction}. "
+                "Name one in the site file's sensors.floors or sensors.channels."
+            )
+        weights = np.zeros((len(recording.channels), levels[-1] + 1))
+        remarks = list(recording.remarks)
+        for floor in levels:
+            members = [n for n, place in sensors.items() if place.floor == floor]
+            shares, centred = centre_weights([sensors[n] for n in members], direction)
+            weights[members, floor] = shares
+            if not centred:
+                remarks.append(
+                    f"Floor {floor}'s motion along {direction} in {recording.source} is measured "
+                    "off the plan's centre, so it includes any twist."
+                )
+        acceleration = np.empty((recording.samples, len(floors)), order="F")
+        np.matmul(recording.values, weights[:, floors], out=acceleration)
+        acceleration.flags.writeable = False  # so that it need not be copied
+        forces = [n for n in forces if places[n].direction == direction]
+        force = None
+        if forces:
+            force = np.zeros((recording.samples, storeys or max(p.floor for p in places.values())))
+            for n in forces:
+                force[:, places[n].floor - 1] += recording.values[:, n]
+        unused = [
+            name for n, name in enumerate(recording.names) if not (n in forces or weights[n].any())
+        ]
+        return cls(
+            rate=recording.rate,
+            acceleration=acceleration,
+            floors=tuple(floors),
+            ground=recording.values @ weights[:, 0] if 0 in levels else None,
+            force=force,
+            start=recording.start,
+            source=recording.source,
+            simulated=recording.simulated,
+            faults=tuple(fault for fault in recording.faults if not concerns(fault, unused)),
+            remarks=tuple(remarks),
+        )
+
+    def between(self, start: float | None = None, end: float | None = None) -> Self:
+        """From `start` up to `end`, in seconds from the first sample; either may be left out."""
+        stretch = Stretch(start, end)
+        rows = stretch.rows(self.rate, self.samples, self.source)
+        cut: dict[str, Any] = {name: values[rows] for name, values in self.signals.items()}
+        first = self.start + rows.start / self.rate
+        return replace(self, start=first, source=f"{self.source}{stretch}", **cut)
+
+    def find_faults(self) -> tuple[str, ...]:
+        """Name the dead, clipped, copied or frozen signals, as is done for a file's channels."""
+        channels = [Channel(f"floor {floor}", place=Place(floor)) for floor in self.floors]
+        signals = list(self.acceleration.T)
+        if self.ground is not None:
+            channels.append(Channel("ground", place=Place(0)))
+            signals.append(self.ground)
+        if self.force is not None:
+            # Floors that no force acts on have columns of zeros; one must have a force.
+            loaded = np.flatnonzero(self.force.any(axis=0)).tolist() or [0]
+            for n in loaded:
+                channels.append(Channel(f"force on floor {n + 1}", quantity="force"))
+                signals.append(self.force[:, n])
+        return channel_faults(signals, channels, self.rate, self.source)
 
     @property
     def signals(self) -> dict[str, Array]:
@@ -77,3 +184,19 @@ class Record:
         """The load on each floor in the ground's frame, f = F − m g: (time, floor), N."""
         load = np.zeros((self.samples, len(mass))) if self.force is None else self.force
         return load if self.ground is None else load - np.outer(self.ground, mass)
+
+
+def _checked_floors(given: Any, source: str) -> list[int]:
+    floors = np.asarray(given)
+    if floors.ndim != 1 or floors.dtype.kind not in "iuf" or (floors % 1).any():
+        raise InputError(f"{source}: floors is {given!r}. Give each column's floor, as (1, 2, 3).")
+    listed = [int(floor) for floor in floors]
+    for floor in listed:
+        if floor < 1:
+            raise InputError(
+                f"{source}: floors names floor {floor}. Count floors from 1, and give the ground's "
+                "acceleration as `ground`."
+            )
+        if listed.count(floor) > 1:
+            raise InputError(f"{source}: floors names floor {floor} twice. Average its columns.")
+    return listed

@@ -1,14 +1,13 @@
-"""The site file: what the engineer knows of the frame and the sensors."""
+"""The site file: what the engineer knows of the building and the sensors."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
+    PrivateAttr,
     StrictInt,
     ValidationError,
     model_validator,
@@ -17,8 +16,8 @@ from pydantic import (
 from shm_lightning.errors import InputError
 from shm_lightning.records import units
 from shm_lightning.records.files import read_yaml
-
-MAX_STOREYS = 200
+from shm_lightning.records.schema import Finite, Positive, Section, describe, lower
+from shm_lightning.records.structure import MAX_STOREYS, Structure
 
 
 def _known_unit(unit: str) -> str:
@@ -43,106 +42,126 @@ def _as_list(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
-def _lower(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
+def _signed_axis(value: Any) -> Any:
+    return lower(value).removeprefix("+") if isinstance(value, str) else value
 
 
 Excitation = Literal["ground", "force", "free", "ambient"]
-Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-ByStorey = Annotated[list[Positive], Field(min_length=1, max_length=MAX_STOREYS)]
-Fraction = Annotated[float, Field(ge=0, lt=1)]
+SignedAxis = Annotated[Literal["x", "y", "z", "-x", "-y", "-z"], BeforeValidator(_signed_axis)]
 ColumnKey = str | Annotated[StrictInt, Field(ge=1)]
-Channels = Annotated[list[ColumnKey], BeforeValidator(_as_list), Field(min_length=1)]
+ColumnKeys = Annotated[list[ColumnKey], BeforeValidator(_as_list), Field(min_length=1)]
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+class Sensor(Section):
+    """An entry of `sensors.channels`. With no direction, the file's azimuth must give it."""
+
+    floor: Annotated[int, Field(ge=0, le=MAX_STOREYS)]
+    direction: SignedAxis | None = None
+    at: tuple[Finite, Finite] = (0.0, 0.0)
 
 
-class Structure(_Section):
-    mass: ByStorey
-    stiffness: ByStorey | None = None
-    height: ByStorey | None = None
-    model: Annotated[Literal["auto", "shear", "moment_frame"], BeforeValidator(_lower)] = "auto"
-    tolerance: Fraction = 0.10
-    variation: Fraction = 0.02
-
-    @model_validator(mode="after")
-    def _one_value_a_storey(self) -> Self:
-        for name, values in (("stiffness", self.stiffness), ("height", self.height)):
-            if values is not None and len(values) != len(self.mass):
-                raise ValueError(
-                    f"mass has {len(self.mass)} values and {name} has {len(values)}; "
-                    "give one of each a storey, lowest first"
-                )
-        return self
-
-
-class Sensors(_Section):
+class Sensors(Section):
     rate: Positive | None = None
     unit: Annotated[str, AfterValidator(_known_unit)] | None = None
-    floors: Annotated[dict[int, Channels], Field(min_length=1)]
-    ground: Channels | None = None
-    force: dict[int, ColumnKey] = {}
-    scale: dict[
-        ColumnKey, Annotated[float, Field(allow_inf_nan=False), AfterValidator(_not_zero)]
-    ] = {}
+    floors: dict[int, ColumnKeys] = Field(default={})
+    ground: ColumnKeys | None = None
+    channels: dict[ColumnKey, Sensor] = Field(default={})
+    force: dict[int, ColumnKey] = Field(default={})
+    scale: dict[ColumnKey, Annotated[Finite, AfterValidator(_not_zero)]] = Field(default={})
     relative: bool = False
 
+    @model_validator(mode="after")
+    def _floors_count_from_one(self) -> Self:
+        for key, floors in (("floors", self.floors), ("force", self.force)):
+            for floor in floors:
+                if not 1 <= floor <= MAX_STOREYS:
+                    raise ValueError(
+                        f"sensors.{key} names floor {floor}; count floors from 1, and give the "
+                        "ground's column as sensors.ground"
+                    )
+        return self
 
-class Site(_Section):
-    structure: Structure
-    excitation: Annotated[Excitation, BeforeValidator(_lower)]
+    @property
+    def accelerometers(self) -> list[tuple[str | int, Sensor]]:
+        """Each one's column and place, from the short form and the long."""
+        short = {0: self.ground or []} | dict(sorted(self.floors.items()))
+        placed = []
+        for floor, keys in short.items():
+            placed += [(key, Sensor(floor=floor, direction="x")) for key in keys]
+        return placed + list(self.channels.items())
+
+    @property
+    def on_ground(self) -> bool:
+        return any(sensor.floor == 0 for _, sensor in self.accelerometers)
+
+
+class Site(Section):
+    """A site file's content. `excitation` is worked out from the sensors where it is left out."""
+
+    name: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
+    structure: Structure | None = None
     sensors: Sensors
+    excitation: Annotated[Excitation, BeforeValidator(lower)] = Field(
+        default_factory=lambda given: _usual_excitation(given.get("sensors"))
+    )
     band: Annotated[tuple[Positive, Positive], AfterValidator(_rising)] | None = None
     simulated: bool = False
+    _source: str = PrivateAttr("the site file")
 
     @model_validator(mode="after")
-    def _sensors_fit_the_frame(self) -> Self:
-        sensors, storeys = self.sensors, len(self.structure.mass)
-        for key, floors in (("floors", sensors.floors), ("force", sensors.force)):
-            if outside := [floor for floor in floors if not 1 <= floor <= storeys]:
+    def _sensors_fit_the_structure(self) -> Self:
+        sensors, structure = self.sensors, self.structure
+        if structure is None:
+            return self
+        if not sensors.accelerometers:
+            raise ValueError("sensors.floors: missing; add it, as `floors: {1: A1, 2: A2}`")
+        in_channels = [sensor.floor for sensor in sensors.channels.values()]
+        named = {"floors": [*sensors.floors], "channels": in_channels, "force": [*sensors.force]}
+        for key, floors in named.items():
+            if max(floors, default=0) > structure.storeys:
                 raise ValueError(
-                    f"sensors.{key} names floor {outside[0]}, but structure.mass has {storeys} "
-                    "values; give one mass a floor, and count floors from 1"
+                    f"sensors.{key} names floor {max(floors)}, but the structure has "
+                    f"{structure.storeys} storeys; give one mass a floor, and count floors from 1"
                 )
+        if sensors.force and structure.mass is None:
+            raise ValueError("sensors.force needs structure.mass; give each floor's, in kg")
+        return self
+
+    @model_validator(mode="after")
+    def _sensors_fit_the_excitation(self) -> Self:
+        sensors = self.sensors
         if bool(sensors.force) != (self.excitation == "force"):
             raise ValueError("sensors.force and `excitation: force` go together; give both or none")
-        if sensors.ground and self.excitation != "ground":
+        if sensors.ground and self.excitation not in ("ground", "ambient"):
             raise ValueError("sensors.ground needs `excitation: ground`; change one of the two")
-        if sensors.relative and self.excitation == "ground" and not sensors.ground:
+        if sensors.relative and self.excitation == "ground" and not sensors.on_ground:
             raise ValueError("sensors.relative needs the ground's column; give sensors.ground")
         return self
 
+    def required_structure(self) -> Structure:
+        """The structure, for a command that cannot do with the sensors alone."""
+        if self.structure is None:
+            raise InputError(
+                f"{self._source}: structure is missing. Add it, with at least the count of "
+                "storeys, as `structure: {storeys: 3}`."
+            )
+        return self.structure
 
-def read_site(path: Path) -> Site:
-    return checked_site(read_yaml(path), str(path))
+
+def _usual_excitation(sensors: Sensors | None) -> Excitation:
+    if sensors and sensors.force:
+        return "force"
+    return "ground" if sensors and sensors.on_ground else "ambient"
+
+
+def read_site(path: str | Path) -> Site:
+    return checked_site(read_yaml(Path(path)), str(path))
 
 
 def checked_site(content: Any, source: str) -> Site:
     try:
-        return Site.model_validate(content)
+        site = Site.model_validate(content)
     except ValidationError as error:
-        problems = "; ".join(_describe(problem) for problem in error.errors()[:3])
-        raise InputError(f"{source}: {problems}.") from error
-
-
-def _describe(problem: Any) -> str:
-    """One of pydantic's findings, in the site file's terms."""
-    keys = [str(key) for key in problem["loc"]]
-    if len(keys) == 3 and keys[0] == "structure":
-        keys[1:] = [f"{keys[1]}, storey {int(keys[2]) + 1}"]
-    match problem["type"]:
-        case "extra_forbidden":
-            sections: dict[str, type[_Section]] = {"structure": Structure, "sensors": Sensors}
-            section = sections[keys[0]] if keys[1:] else Site
-            message = f"unknown key; use {', '.join(section.model_fields)}"
-        case "missing":
-            message = "missing; add it"
-        case "value_error":
-            message = str(problem["ctx"]["error"])
-        case "model_type":
-            message = "expected `key: value` lines"
-        case _:
-            message = f"{problem['msg'].removeprefix('Input ')}, not {problem['input']!r:.60}"
-    return f"{'.'.join(keys[:3])}: {message}" if keys else message
+        raise InputError(f"{source}: {describe(error)}.") from error
+    site._source = source
+    return site

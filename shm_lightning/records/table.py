@@ -10,7 +10,7 @@ import pandas as pd
 
 from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
-from shm_lightning.records.units import split_unit
+from shm_lightning.records.units import is_unit, split_unit
 
 MAX_COLUMNS = 1000
 FEWEST_SAMPLES = 16  # of a sheet or an array that could be the record
@@ -40,6 +40,11 @@ class Column:
             values = pd.Series(np.asarray(values, np.float64), samples, copy=False)
         name, named_unit = split_unit(label)
         return cls(path, label, name, unit or named_unit, values)
+
+    @property
+    def title(self) -> str:
+        """The name with any remark in brackets, since that may be all that tells it apart."""
+        return self.name if is_unit(self.unit or "") else self.label
 
     @property
     def holds_numbers(self) -> bool:

@@ -8,7 +8,8 @@ import numpy as np
 from ruamel.yaml import YAML
 
 from shm_lightning.records.record import Record
-from shm_lightning.records.site import Site, Structure
+from shm_lightning.records.site import Site
+from shm_lightning.records.structure import Structure
 
 
 def record_csv(record: Record) -> bytes:
@@ -42,7 +43,10 @@ def site_yaml(record: Record, structure: Structure) -> bytes:
             "simulated": record.simulated,
         }
     )
-    return as_yaml(site.model_dump(exclude_defaults=True))
+    content = site.model_dump(exclude_defaults=True)
+    if structure.mass is not None:
+        del content["structure"]["storeys"]
+    return as_yaml(content | {"excitation": site.excitation})
 
 
 def _names(record: Record) -> dict[int, str]:

@@ -11,7 +11,7 @@ from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
 from shm_lightning.records.reading import read_ground_motion
 from shm_lightning.records.record import Record
-from shm_lightning.records.site import MAX_STOREYS, Structure
+from shm_lightning.records.structure import MAX_STOREYS, Structure
 from shm_lightning.records.units import GRAVITY
 from shm_lightning.structures import ground_motions, newmark
 from shm_lightning.structures.frame import damping_ratios, per_storey

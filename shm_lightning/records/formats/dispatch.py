@@ -8,7 +8,7 @@ from pathlib import Path
 
 from shm_lightning.errors import InputError
 from shm_lightning.records.clock import read_clock, signal_columns
-from shm_lightning.records.files import check_size, members, read_head, split_part
+from shm_lightning.records.files import check_size, members, read_head, split_name
 from shm_lightning.records.formats import arrays, delimited, instruments, peer, workbook
 from shm_lightning.records.table import Column, Table, check_width
 
@@ -44,7 +44,7 @@ _WITH_PARTS = (".xlsx", ".xlsm", ".xls", ".mat", ".npz", ".tdms")
 
 def read_table(name: str | Path) -> Table:
     """The columns of a file, of `FILE#PART`, or of a folder with one file a channel."""
-    path, part = split_part(name)
+    path, part, _ = split_name(name)
     if part is not None and path.suffix.lower() not in _WITH_PARTS:
         raise InputError(
             f"{name}: No such file, and only {', '.join(_WITH_PARTS)} have parts. Check the path."
