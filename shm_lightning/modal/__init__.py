@@ -1,0 +1,1 @@
+"""A structure's modes from a record, and the pairing of modes between records."""

@@ -1,0 +1,168 @@
+"""One pole's fit, and what follows from it: standard errors, evidence and the shape.
+
+Each is worked out when first asked for, since most poles fall at one of the first tests.
+"""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import fft, ndimage
+
+from shm_lightning.arrays import Array
+from shm_lightning.modal.likelihood import Likelihood
+from shm_lightning.modal.lines import Pole, half_width
+from shm_lightning.modal.window import Window
+
+_GROUPS = 24  # of lines, in which the fitted spectrum is checked
+
+
+class Assessment:
+    """What a window says of its first pole.
+
+    Attributes:
+        frequency: In lines.
+        damping: ζ.
+        explained: The pole's motion that the inputs and the end states account for, (row,).
+        gain: From a row's residual to each pole's motion under unmeasured loads, (row, pole).
+        motion: The pole's whole motion, (row,).
+    """
+
+    def __init__(self, window: Window) -> None:
+        self.window, self.likelihood = window, Likelihood(window)
+        self.fit = fit = self.likelihood.maximise()
+        self.frequency, self.damping = float(fit.frequency[0]), float(fit.damping[0])
+        self.explained = fit.transfer[:, 0] * (window.loads @ fit.coefficients[0])
+        self.gain = fit.random * fit.transfer / fit.response / np.sqrt(fit.variance)[:, None]
+        self.motion = self.explained + self.gain[:, 0] * fit.residual
+
+    @property
+    def width(self) -> float:
+        return half_width(self.frequency, self.damping)
+
+    @cached_property
+    def pole(self) -> Pole:
+        """The pole as fitted."""
+        size = float(np.linalg.norm(self.shape[0])) + 1e-150
+        power = size**2 * float(np.sum(np.abs(self.motion) ** 2)) + 1e-300
+        return Pole(self.frequency, self.damping, self.shape[0] / size, power)
+
+    @cached_property
+    def errors(self) -> tuple[float, float]:
+        """The standard errors of log frequency and of ζ."""
+        reach = self.likelihood.reach(self.fit)
+        information = self.likelihood.score(self.fit)[1] * np.outer(reach, reach)
+        information += np.diag(1e-3 + 1e-12 * information.diagonal())
+        variances = self.dispersion * np.abs(np.linalg.inv(information).diagonal()) * reach**2
+        return float(np.sqrt(variances[0])), float(np.sqrt(variances[self.window.free]))
+
+    @cached_property
+    def dispersion(self) -> float:
+        """How many lines are worth one independent line that obeys the model."""
+        lines = len(self.window.signal)
+        spent = self.fit.basis.shape[1] + len(self.likelihood.free) / 2
+        return max(1, self._in_time[0], self._lack_of_fit()) * lines / max(lines - spent, 1)
+
+    def has_evidence(self, needed: float) -> bool:
+        """Whether the pole raises the log-likelihood by `needed`, over the dispersion."""
+        limit = self.fit.cost + needed * self.dispersion
+        without = Likelihood(self.window, without_first=True)
+        return bool(without.maximise(good_enough=limit).cost > limit)
+
+    @cached_property
+    def share(self) -> float:
+        """The pole's part of all channels' power around its frequency."""
+        peak = (1 + ((self.window.frequency - self.frequency) / self.width) ** 2) ** -2
+        own = np.sum(np.abs(self.shape[0]) ** 2) * (peak @ np.abs(self.motion) ** 2)
+        return float(own / (peak @ np.sum(np.abs(self.window.outputs) ** 2, axis=1)))
+
+    @property
+    def random(self) -> float:
+        """The part of the pole's power that unmeasured loads cause."""
+        power = np.sum(np.abs(self.motion) ** 2) + 1e-300
+        return float(np.sum(np.abs(self.motion - self.explained) ** 2) / power)
+
+    @property
+    def kurtosis(self) -> float:
+        """E|x|⁴ / (E|x|²)² of the pole's motion: 1 for a sinusoid, 2 under a random load."""
+        return self._in_time[1]
+
+    @cached_property
+    def driven(self) -> float:
+        """The evidence that the measured inputs move the pole: half Wald's statistic."""
+        inputs, basis = self.window.loads.shape[1] - 1, self.fit.basis
+        if not inputs:
+            return 0.0
+        own = basis[:, :inputs] @ self.fit.coefficients[0, :inputs]
+        others = basis[:, inputs:] / np.linalg.norm(basis[:, inputs:], axis=0)
+        left = own - others @ np.linalg.lstsq(others, own)[0]
+        return float(np.sum(np.abs(left) ** 2)) / self.dispersion
+
+    @cached_property
+    def shape(self) -> tuple[Array, Array]:
+        """Each channel's regression on the pole's motion, and its real part's sandwich error.
+
+        The other columns take up the neighbours and the background, whether measured loads move
+        them or the same unmeasured load as moves the pole.
+        """
+        window, fit = self.window, self.fit
+        deviation = np.sqrt(fit.variance)[:, None]
+        parts = self.gain * fit.residual[:, None]
+        load = parts[:, :1] / fit.transfer[:, :1]
+        background = fit.residual[:, None] * deviation - parts.sum(1, keepdims=True)
+        measured = fit.basis[:, window.loads.shape[1] :] * deviation
+        unmeasured = [parts[:, 1:], background, load, load * fit.transfer[:, 1:]]
+        columns = np.column_stack([self.motion, measured, *unmeasured])
+
+        weight = np.ones((len(columns), 1))
+        order = np.argsort(window.frequency, kind="stable")
+        for _ in range(2):  # the second time, weighted by what the first left
+            sizes = np.linalg.norm(columns * weight, axis=0) + 1e-150
+            weighted, data = columns * weight / sizes, window.outputs * weight
+            products = weighted.conj().T @ weighted + 1e-9 * np.eye(len(sizes))
+            solver = np.linalg.inv(products) @ weighted.conj().T
+            coefficients = solver @ data
+            misfit = np.abs(data - weighted @ coefficients) ** 2
+            level = ndimage.uniform_filter1d((misfit / weight**2).sum(1)[order], 15)
+            weight[order, 0] = (np.abs(level) + 1e-9 * level.max() + 1e-300) ** -0.5
+        leverage = np.einsum("rc,cr->r", weighted, solver).real.clip(0, 0.9)
+        variance = (np.abs(solver[0]) ** 2 / (1 - leverage)) @ misfit / 2
+        return coefficients[0] / sizes[0], np.sqrt(variance * max(1, self._in_time[0])) / sizes[0]
+
+    @cached_property
+    def _in_time(self) -> tuple[float, float]:
+        """The dispersion that comes of uneven shaking, and the kurtosis of the pole's motion.
+
+        The pole's score is a sum over time of the residual times the motion before it. Where both
+        are large together, as in an earthquake's strong part, few moments carry the whole sum.
+        """
+        window, fit = self.window, self.fit
+        bins = np.flatnonzero(window.loads[:, -1])  # the rows that are means
+        root, deviation = window.loads[bins, -1].real, np.sqrt(fit.variance[bins])
+        mean = (window.filtered[bins] - fit.residual[bins] * deviation) / root
+        by_bin = [mean, 1 / deviation, self.explained[bins] / root, self.gain[bins, 0]]
+        by_bin.append(fit.transfer[bins, 0] / deviation)
+        sizes = np.rint(root**2).astype(int)
+        mean, weight, explained, gain, slope = np.array(by_bin, np.complex64).repeat(sizes, 1)
+
+        residual = (window.signal.astype(np.complex64) - mean) * weight
+        motion = explained + gain * residual
+        taper = np.sin(np.linspace(0, np.pi, len(motion), dtype=np.float32))
+        series = fft.ifft([residual * taper, motion * slope, motion], fft.next_fast_len(len(taper)))
+        power = np.abs(series).astype(float) ** 2 + 1e-300
+        news, before, own = power / power.mean(1, keepdims=True)
+        # Two samples back, so that one blow does not meet the ringing that it starts.
+        return float(np.mean(news[2:] * before[:-2])), float(np.mean(own**2))
+
+    def _lack_of_fit(self) -> float:
+        """χ² a degree of freedom of the residual's power, in groups of lines."""
+        window = self.window
+        place = np.arcsinh((window.frequency - self.frequency) / max(self.width, 2))
+        groups = min(_GROUPS, len(window.signal) // 8 + 1)
+        group = ((place - place.min()) / np.ptp(place) * (groups - 1e-9)).astype(int)
+        count = np.bincount(group, window.count)
+        power = np.bincount(group, np.abs(self.fit.residual) ** 2)[count > 0] + 1e-300
+        count = count[count > 0]
+        ratio = power / count / (power.sum() / count.sum())
+        # From the mean deviation, so that one far group does not decide.
+        deviations = np.sqrt(2 * count * np.abs(ratio - 1 - np.log(ratio)))
+        return float(np.pi / 2 * deviations.mean() ** 2)

@@ -1,0 +1,167 @@
+"""Poles to start from, by subspace identification octave by octave.
+
+The subspace method is canonical variate analysis (Larimore 1990) on each band's own Fourier lines,
+which are the transform of a short complex series. It is generous, for the likelihood decides.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+from scipy import linalg
+
+from shm_lightning.arrays import Array
+from shm_lightning.modal.lines import Lines, Pole
+
+_FIRST_BAND = 200  # lines; octaves any lower would have too few
+_MARGIN = 0.2  # of a band's width on each side, where its edges' own poles fall
+_MOST_COMPONENTS, _MOST_ROWS, _MOST_LAGS, _MOST_ORDER = 12, 60, 24, 32
+_MOST_BINS = 512
+MOST_DAMPING = 0.2
+_ZONES = ((0, 1), (-4, 2), (4, 2))  # middle and reach of a peak and of its flanks, in half-widths
+_LEAST_CONTRAST = 2.2  # between them
+
+
+def candidates(lines: Lines, low: float, high: float) -> list[Pole]:
+    """The poles between lines `low` and `high` that show as peaks."""
+    edges = [high]
+    while edges[-1] > max(1.5 * _FIRST_BAND, 2 * low):
+        edges.append(edges[-1] / 2)
+    edges.append(0)
+
+    found: list[Pole] = []
+    for top, bottom in pairwise(edges):
+        margin = _MARGIN * max(top - bottom, _FIRST_BAND)
+        start, stop = int(max(1, bottom - margin)), int(min(len(lines), top + margin))
+        # The bands overlap a little, so that a pole on their border is not lost by both.
+        found += [
+            pole
+            for pole in _subspace_poles(lines, start, stop)
+            if max(low, 0.98 * bottom) <= pole.frequency <= min(high, 1.02 * top)
+        ]
+    return found
+
+
+def _subspace_poles(lines: Lines, start: int, stop: int) -> list[Pole]:
+    count = stop - start
+    outputs, inputs = lines.outputs[start:stop], lines.inputs[start:stop]
+    # A constant input is an impulse at time zero: it stands for the state at the record's ends.
+    spectra, centres = _binned_products([outputs, inputs, np.ones((count, 1))])
+    spectra, basis = _principal_components(spectra, outputs.shape[1], count)
+    channels, signals = basis.shape[1], spectra.shape[1]
+    lags = min(_MOST_LAGS, _MOST_ROWS // channels, count // (5 * signals))
+    if lags < 2:
+        return []
+
+    delays = np.exp(2j * np.pi * np.outer(np.arange(2 * lags), centres) / count)
+    correlations = (delays @ spectra.reshape(len(spectra), -1)).reshape(-1, signals, signals)
+    observability, strengths = _canonical_variates(correlations, channels, count)
+    if not len(strengths):
+        return []
+    transition = np.linalg.lstsq(observability[:-channels], observability[channels:])[0]
+    steps, vectors = np.linalg.eig(transition)
+    components = observability[:channels] @ vectors
+    shapes = basis @ components
+    sizes = np.linalg.norm(shapes, axis=0)
+    powers = sizes**2 * (np.abs(np.linalg.pinv(vectors)) ** 2 @ strengths**2)
+
+    decay = np.abs(np.log(np.abs(steps) + 1e-300)) * count / (2 * np.pi)
+    place = np.angle(steps) % (2 * np.pi) * count / (2 * np.pi)
+    frequency = np.hypot(start + place, decay)
+    poles = []
+    for n in np.flatnonzero((decay < MOST_DAMPING * frequency) & (sizes > 0)):
+        pole = Pole(frequency[n], decay[n] / frequency[n], shapes[:, n] / sizes[n], powers[n])
+        if _shows_as_peak(pole, components[:, n], spectra, centres - place[n], basis):
+            poles.append(pole)
+    return poles
+
+
+def _shows_as_peak(pole: Pole, shape: Array, spectra: Array, offsets: Array, basis: Array) -> bool:
+    """A quick look, to spare the likelihood the many poles that only follow the noise.
+
+    Args:
+        pole: The candidate.
+        shape: Its shape among the components, (component,).
+        spectra: The binned products, (bin, signal, signal).
+        offsets: Each bin's distance from the pole, in lines.
+        basis: From components to channels.
+    """
+    channels, bin_width = len(shape), offsets[1] - offsets[0]
+    width = max(pole.width, bin_width, 2)
+    zones = np.array([np.abs(offsets / width - at) <= half for at, half in _ZONES])
+    if not zones[0].any() or not zones[1:].any():
+        return False
+    for flank in (1, 2):  # at the end of the band, one flank does for both
+        zones[flank] |= zones[3 - flank] & ~zones[flank].any()
+    shown = zones.any(0)
+    means = np.tensordot(zones[:, shown] / zones.sum(1)[:, None], spectra[shown], 1) / bin_width
+    outputs = means[:, :channels, :channels]
+
+    flanks = outputs[1] + outputs[2]
+    weights = np.linalg.solve(flanks + 0.03 * np.trace(flanks) * np.eye(channels), shape)
+    seen = (outputs @ weights @ weights.conj()).real
+    gain = abs(np.vdot(weights, shape)) ** 2 / np.sum(np.abs(basis @ shape) ** 2)
+    # A pole that is far lower or higher than the peak is there to correct another.
+    if not 0.3 < gain * pole.power / (np.pi * width) / seen[0] < 6:
+        return False
+    contrast = seen[0] / np.sqrt(seen[1] * seen[2])
+    if means.shape[1] > channels + 1:
+        drive = np.einsum("zii->z", means[:, channels:-1, channels:-1]).real
+        contrast *= max(1, np.sqrt(drive[1] * drive[2]) / drive[0])
+    return bool(contrast > max(_LEAST_CONTRAST, np.exp(3 / np.sqrt(2 * width))))
+
+
+def _binned_products(parts: list[Array]) -> tuple[Array, Array]:
+    """Σ z zᴴ over each bin's lines, (bin, signal, signal), and the bins' centres."""
+    size = -(-len(parts[0]) // _MOST_BINS)
+    bins = len(parts[0]) // size
+    signals = np.concatenate([part[: bins * size].T for part in parts])
+    signals = signals.reshape(-1, bins, size).transpose(1, 0, 2)
+    return signals @ signals.conj().mT, size * np.arange(bins) + (size - 1) / 2
+
+
+def _principal_components(spectra: Array, channels: int, count: int) -> tuple[Array, Array]:
+    """The products with the outputs cut to their main components, and the way back to channels."""
+    outputs = spectra[:, :channels, :channels]
+    power = np.einsum("bii->bi", outputs).real + 1e-30
+    scale = np.exp(np.log(power).mean(0) / 2)
+    # Each bin counts alike, so that a weak mode's shape is kept beside a strong one's.
+    pooled = np.tensordot(1 / (power / scale**2).sum(1), outputs, 1) / np.outer(scale, scale)
+    kept = min(channels, _MOST_COMPONENTS, max(1, count // 30))
+    sizes, vectors = np.linalg.eigh(pooled)
+    vectors = vectors[:, sizes > 1e-10 * sizes[-1]][:, -kept:]
+    others = np.eye(spectra.shape[1] - channels)
+    reduction = linalg.block_diag(vectors.conj().T / scale, others)
+    return reduction @ spectra @ reduction.conj().T, scale[:, None] * vectors
+
+
+def _canonical_variates(correlations: Array, channels: int, count: int) -> tuple[Array, Array]:
+    """The observability matrix of the states that stand out, and their canonical correlations.
+
+    Args:
+        correlations: E[z(t + lag) z(t)ᴴ], (lag, signal, signal), with the outputs first.
+        channels: How many of the signals are outputs.
+        count: The series' length.
+    """
+    times, signals, _ = correlations.shape
+    both_ways = np.concatenate([correlations[:0:-1].conj().mT, correlations])
+    lag = np.subtract.outer(np.arange(times), np.arange(times)) + times - 1
+    covariance = both_ways[lag].transpose(0, 2, 1, 3).reshape(times * signals, -1)
+    covariance[np.diag_indices_from(covariance)] *= 1 + 1e-9  # a record may be free of noise
+
+    past, ahead = np.arange(len(covariance)).reshape(2, -1, signals)
+    order = np.concatenate([ahead[:, channels:], past, ahead[:, :channels]], axis=None)
+    given, predicted = ahead[:, channels:].size, ahead[:, :channels].size
+    factor = np.linalg.cholesky(covariance[np.ix_(order, order)])
+    # The future outputs beyond what the future inputs explain: first the past's part, then news.
+    future = factor[-predicted:, given:]
+    root = np.linalg.cholesky(future @ future.conj().T)
+    from_past = linalg.solve_triangular(root, future[:, :-predicted], lower=True)
+    squares, vectors = np.linalg.eigh(from_past @ from_past.conj().T)
+
+    # The largest canonical correlation that noise alone gives (Wachter 1980).
+    a, b = past.size / (count - given), predicted / (count - given)
+    chance = np.sqrt(a * (1 - b)) + np.sqrt(b * (1 - a))
+    states = min(int(np.sum(squares > (0.9 * chance) ** 2)), _MOST_ORDER, predicted * 2 // 3)
+    states = min(states, predicted - channels)
+    kept = slice(predicted - states, None)
+    return root @ vectors[:, kept], np.sqrt(squares[kept])

@@ -1,0 +1,219 @@
+"""From arrays to modes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from shm_lightning.arrays import Array
+from shm_lightning.errors import InputError
+from shm_lightning.modal.assessment import Assessment
+from shm_lightning.modal.band import input_peaks, passband_end, start_of_decay
+from shm_lightning.modal.harmonics import bridge
+from shm_lightning.modal.lines import Lines, Pole
+from shm_lightning.modal.modes import Mode, ModeSet, Rejected
+from shm_lightning.modal.search import Selection, select
+from shm_lightning.modal.shapes import mpc, nearest_real
+from shm_lightning.modal.window import Window
+
+_FEWEST_SAMPLES = 64
+_FEWEST_CYCLES = 3
+_BEYOND_BAND = 1.3  # modes this far outside a chosen band are fitted too, as neighbours
+_EXCLUDED = 0.01  # on each side of an excluded frequency
+
+
+def find_modes(
+    rate: float,
+    outputs: ArrayLike,
+    inputs: ArrayLike | None = None,
+    *,
+    band: tuple[float, float] | None = None,
+    exclude: Sequence[float] = (),
+    harmonics: bool = True,
+) -> ModeSet:
+    """A structure's modes from its accelerations, as many as the evidence supports.
+
+    Args:
+        rate: Hz.
+        outputs: The response, (time, channel), under any load or none.
+        inputs: The measured ground accelerations or forces, (time, input). With the ground as
+            input, the modes are those on a fixed foundation, and their shapes are relative to it.
+        band: The lowest and highest frequency to report, Hz.
+        exclude: Frequencies to leave out, with 1% on each side, Hz.
+        harmonics: Whether steady sinusoids come from machines. Turn it off where there are none
+            and the modes may be undamped, as in a simulated free vibration.
+    """
+    response, drive = _checked(rate, outputs, inputs)
+    _check_frequencies(rate, band, exclude)
+    if not drive.shape[1]:
+        response = response[start_of_decay(response) :]
+        drive = response[:, :0]
+    if len(response) < _FEWEST_SAMPLES or not (moving := _moving(response)).any():
+        why = f"it has under {_FEWEST_SAMPLES} samples of motion"
+        return ModeSet((), (), (), (0, rate / 2), (f"The record shows no modes: {why}.",))
+
+    lines = Lines.of(rate, response if moving.all() else response[:, moving], drive)
+    lines = lines.below(passband_end(lines))
+    low, high = (_FEWEST_CYCLES, len(lines)) if band is None else np.multiply(band, lines.duration)
+    low, high = max(low, _FEWEST_CYCLES), min(high, len(lines))
+    if low >= high:
+        raise InputError(
+            f"The band lies outside what the record holds, {_FEWEST_CYCLES / lines.duration:.3g} "
+            f"to {len(lines) / lines.duration:.3g} Hz. Widen it, or leave it out."
+        )
+    excluded = [hz * lines.duration for hz in exclude]
+    for line in excluded:
+        bridge(lines, int(line * (1 - _EXCLUDED)) - 1, int(line * (1 + _EXCLUDED)) + 2)
+    wider = max(low / _BEYOND_BAND, _FEWEST_CYCLES), min(high * _BEYOND_BAND, len(lines))
+    selection = select(lines, *wider, harmonics)
+    for pole in list(selection.modes):
+        if any(abs(pole.frequency - line) < max(_EXCLUDED * line, 1) for line in excluded):
+            del selection.modes[pole]
+    return _mode_set(selection, lines, moving, (low, high), exclude)
+
+
+def fit_mode(
+    rate: float, outputs: ArrayLike, inputs: ArrayLike | None = None, *, near_hz: float
+) -> Mode | None:
+    """The one mode near a given frequency, by the same likelihood, or None if the fit leaves it.
+
+    It is for a mode that is known to be there, in a piece of record too short for a search: the
+    state at both ends is free, and no evidence is asked for. The arguments are `find_modes`'.
+    """
+    response, drive = _checked(rate, outputs, inputs)
+    _check_frequencies(rate, None, [near_hz])
+    if len(response) < _FEWEST_SAMPLES or not (moving := _moving(response)).any():
+        return None
+    lines = Lines.of(rate, response[:, moving], drive)
+    guess = near_hz * lines.duration
+    lines = lines.below(max(int(3 * guess), 8 * (drive.shape[1] + 1)))
+    around = lines.outputs[max(1, int(0.8 * guess)) : int(1.2 * guess) + 2]
+    shape = np.linalg.svd(around, full_matrices=False)[2][0]
+    pole = Pole(guess, 0.08, shape, 1.0)
+    for _ in range(2):  # the second time with its own window and shape
+        found = Assessment(Window.around(pole, [], lines))
+        pole = found.pole
+        if not (0.5 < pole.frequency / guess < 2 and abs(pole.damping) < 0.5):
+            return None
+    return _mode(found, lines, moving)
+
+
+def _checked(rate: float, outputs: ArrayLike, inputs: ArrayLike | None) -> tuple[Array, Array]:
+    """Both as (time, channel), without the inputs that never move."""
+    if not 0 < rate < np.inf:
+        raise InputError(f"The rate must be above zero, not {rate}.")
+    response = _columns("outputs", outputs)
+    drive = response[:, :0] if inputs is None else _columns("inputs", inputs)
+    if len(drive) != len(response):
+        raise InputError(
+            f"The inputs have {len(drive)} samples and the outputs {len(response)}. Give both as "
+            "(time, channel), over the same time."
+        )
+    if response.shape[1] > len(response):
+        raise InputError(f"The outputs are {response.shape}. Give them as (time, channel).")
+    return response, drive[:, _moving(drive)]
+
+
+def _columns(name: str, values: ArrayLike) -> Array:
+    array = np.asarray(values)
+    if array.dtype.kind not in "fiu" or array.ndim not in (1, 2) or not len(array):
+        raise InputError(f"The {name} must be real numbers, as (time, channel).")
+    if not np.isfinite(array).all():
+        raise InputError(f"The {name} have missing or infinite values. Cut or fill the gaps.")
+    return array if array.ndim == 2 else array[:, None]
+
+
+def _moving(values: Array) -> Array:
+    """Which channels are not constant. Most show it in their first two samples."""
+    return np.array([c[0] != c[1 % len(c)] or c.min() < c.max() for c in values.T], bool)
+
+
+def _check_frequencies(
+    rate: float, band: tuple[float, float] | None, single: Sequence[float]
+) -> None:
+    if band is not None and not 0 <= band[0] < band[1]:
+        raise InputError(f"The band is {band[0]:g} to {band[1]:g} Hz. Give its lower end first.")
+    for hz in single:
+        if not 0 < hz < rate / 2:
+            raise InputError(f"{hz:g} Hz is not in the record, which holds 0 to {rate / 2:g} Hz.")
+
+
+def _mode(found: Assessment, lines: Lines, moving: Array) -> Mode:
+    """In hertz, and in the channels' own units."""
+    shape, error = np.zeros(len(moving), complex), np.zeros(len(moving))
+    shape[moving], error[moving] = (part * lines.scale for part in found.shape)
+    real = nearest_real(shape)
+    largest = real[np.abs(real).argmax()]
+    hz = found.frequency / lines.duration
+    return Mode(
+        frequency_hz=hz,
+        frequency_error=hz * found.errors[0],
+        damping=found.damping,
+        damping_error=found.errors[1],
+        shape=real / largest,
+        shape_error=error / abs(largest),
+        mpc=mpc(shape),
+        amplitude=float(abs(largest) * np.sqrt(2 * np.sum(np.abs(found.motion) ** 2))),
+    )
+
+
+def _mode_set(
+    selection: Selection,
+    lines: Lines,
+    moving: Array,
+    band: tuple[float, float],
+    exclude: Sequence[float],
+) -> ModeSet:
+    low, high = band
+    kept = sorted(selection.modes, key=lambda pole: pole.frequency)
+    modes = [_mode(selection.modes[p], lines, moving) for p in kept if low <= p.frequency <= high]
+    harmonics = _apart([line for line in selection.harmonics if low <= line <= high])
+
+    reasons = dict(selection.rejected)
+    reasons |= dict.fromkeys(input_peaks(lines), "a peak of the input's own spectrum")
+    rejected = [
+        Rejected(float(line / lines.duration), reasons[line])
+        for line in _apart(list(reasons))
+        if low <= line <= high
+        and not any(abs(line - pole.frequency) < 2 * pole.width for pole in kept)
+        and not any(abs(line / harmonic - 1) < _EXCLUDED for harmonic in harmonics)
+    ]
+    rejected += [Rejected(float(hz), "excluded by the user") for hz in exclude]
+    band_hz = float(low / lines.duration), float(high / lines.duration)
+    return ModeSet(
+        tuple(modes),
+        tuple(float(line / lines.duration) for line in harmonics),
+        tuple(sorted(rejected)),
+        band_hz,
+        tuple(_notes(modes, band_hz, lines.duration)),
+    )
+
+
+def _apart(frequencies: list[float]) -> list[float]:
+    """In order, and only the first found of any that are within 0.3% or a line of each other."""
+    kept: list[float] = []
+    for line in frequencies:
+        if all(abs(line - other) > max(1, 0.003 * line) for other in kept):
+            kept.append(line)
+    return sorted(kept)
+
+
+def _notes(modes: list[Mode], band_hz: tuple[float, float], duration: float) -> list[str]:
+    if not modes:
+        return [
+            f"The record shows no modes: from {band_hz[0]:.3g} to {band_hz[1]:.3g} Hz no resonance "
+            f"stands clear of the noise in its {duration:.4g} s. A longer record, or sensors "
+            "higher up, may show them."
+        ]
+    notes = []
+    if vague := [f"{mode.frequency_hz:.4g}" for mode in modes if mode.damping_is_vague]:
+        notes.append(
+            f"At {duration:.4g} s, the record is too short for the damping at {', '.join(vague)} "
+            "Hz to mean anything."
+        )
+    if unreal := [f"{mode.frequency_hz:.4g}" for mode in modes if mode.far_from_real]:
+        notes.append(
+            f"The shape at {', '.join(unreal)} Hz is far from real: the channels do not move in "
+            "step. Two modes in one peak, a damper or a clock error can do that."
+        )
+    return notes
