@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 
+from shm_lightning.cli.options import count
 from shm_lightning.cli.printing import exit_status
 from shm_lightning.cli.stages import showing_stages
 from shm_lightning.errors import InputError
@@ -69,12 +70,6 @@ def run(command: str, arguments: list[str]) -> int:
         print(f"{table.markdown(plan.quick)}\nRun folder: {folder}\n")
         failures += table.failures
     return exit_status(failures)
-
-
-def count(text: str) -> int:
-    if (value := int(text)) < 1:
-        raise ValueError(text)
-    return value
 
 
 def _settings(path: str | None, keys: tuple[str, ...]) -> dict[str, Any]:

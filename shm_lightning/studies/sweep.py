@@ -13,14 +13,13 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 
-from shm_lightning.errors import InputError
 from shm_lightning.locations import ROOT
 from shm_lightning.records.files import digests
 from shm_lightning.report.folders import output_folder, publish
 from shm_lightning.studies.trials import Trial
+from shm_lightning.workers import in_parallel
 
 Result = dict[str, Any]  # with an "error" where the trial failed
 
@@ -69,40 +68,17 @@ class Sweep:
         )
         if waiting:
             folder = output_folder(str(self.store), self.store, ())
-            with self._workers():
-                work = (delayed(_attempt)(key, trial) for key, trial in waiting.items())
-                finished = Parallel(return_as="generator_unordered", batch_size=1)(work)
-                for count, (key, result) in enumerate(finished, start=1):
-                    if "error" not in result:
-                        publish({f"{key}.json": json.dumps(result).encode()}, folder)
-                    results[key] = result
-                    _log.info("%d of %d: %s", count, len(waiting), result.get("error", "done"))
+            finished = in_parallel(_attempt, waiting.items(), self.jobs, self.scheduler)
+            for count, (key, result) in enumerate(finished, start=1):
+                if "error" not in result:
+                    publish({f"{key}.json": json.dumps(result).encode()}, folder)
+                results[key] = result
+                _log.info("%d of %d: %s", count, len(waiting), result.get("error", "done"))
         return [results[key] for key in keys]
 
     def _kept(self, key: str) -> Result:
         path = self.store / f"{key}.json"
         return json.loads(path.read_bytes()) if path.exists() else {}
-
-    @contextmanager
-    def _workers(self) -> Iterator[None]:
-        if self.scheduler is None:
-            with parallel_config("loky", n_jobs=self.jobs):
-                yield
-            return
-        try:
-            from distributed import Client
-
-            client = Client(self.scheduler, timeout=10)
-        except ModuleNotFoundError as error:
-            raise InputError(
-                "A cluster needs the `cluster` extra: pip install 'shm-lightning[cluster]'"
-            ) from error
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"{self.scheduler}: no Dask scheduler answers. Check the address."
-            ) from error
-        with client, parallel_config("dask", n_jobs=-1):
-            yield
 
 
 def _attempt(key: str, trial: Trial) -> tuple[str, Result]:
