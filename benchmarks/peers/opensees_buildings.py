@@ -1,8 +1,9 @@
 """Simulated earthquakes in shear buildings that stay elastic, yield or degrade, by OpenSeesPy.
 
-    python opensees_buildings.py FOLDER FIRST_SEED COUNT
+    python opensees_buildings.py FOLDER FIRST_SEED COUNT [MOTION.npy ...]
 
 Each seed gives FOLDER/SEED.npz: the accelerations free of noise, and the truth to score against.
+The ground's motion is simulated, or else drawn from the MOTION files, which are at 100 Hz.
 """
 
 import sys
@@ -88,14 +89,20 @@ def shake(mass, stiffness, damping, storeys, ground):
         return [np.pad(np.fromfile(file, row)["values"], ((1, 0), (0, 0))) for file in files]
 
 
-def building(seed, motion=ground_motion):
+def recorded_motion(rng, files):
+    motion = signal.resample_poly(np.load(rng.choice(files)), SUBSTEPS, 1, window=("kaiser", 8.0))
+    return motion / np.abs(motion).max()
+
+
+def building(seed, motions):
     rng = np.random.default_rng(seed)
     kind, count = KINDS[seed % len(KINDS)], int(rng.integers(3, 13))
     height = np.r_[rng.uniform(3.2, 4.5), np.full(count - 1, 3.2)]
     mass = 3e5 * rng.uniform(0.9, 1.1, count)
     stiffness = np.linspace(1, rng.uniform(0.4, 0.9), count) * rng.uniform(0.85, 1.15, count)
     stiffness *= (frequencies_hz(mass, stiffness)[0] * count * rng.uniform(0.07, 0.15)) ** -2
-    damping, ground = rng.uniform(0.02, 0.05), motion(rng)
+    damping = rng.uniform(0.02, 0.05)
+    ground = recorded_motion(rng, motions) if motions else ground_motion(rng)
 
     # Scale the motion so that, were the building elastic, its worst storey would drift this much.
     yield_drift = rng.uniform(0.003, 0.007) * height * rng.uniform(0.85, 1.15, count)
@@ -129,4 +136,4 @@ if __name__ == "__main__":
     folder.mkdir(parents=True, exist_ok=True)
     for seed in range(first, first + count):
         if not (file := folder / f"{seed}.npz").exists():
-            np.savez(file, **building(seed))
+            np.savez(file, **building(seed, sys.argv[4:]))
