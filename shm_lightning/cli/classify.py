@@ -10,7 +10,7 @@ from shm_lightning.cli.stages import showing_stages
 from shm_lightning.records.writing import as_yaml
 from shm_lightning.report.classification import VERDICT_FILES, verdict_files
 from shm_lightning.report.folders import check_free, output_folder, publish
-from shm_lightning.report.pages import Provenance
+from shm_lightning.report.frame import Provenance
 
 
 def run(command: str, arguments: list[str]) -> int:

@@ -3,14 +3,16 @@
 import argparse
 from pathlib import Path
 
-from shm_lightning.cli.printing import exit_status, print_estimate
+from shm_lightning.cli.printing import print_estimate
 from shm_lightning.cli.stages import showing_stages
+from shm_lightning.cli.terminal import exit_status
 from shm_lightning.identify.methods import METHODS, identify
 from shm_lightning.identify.survey import Survey
 from shm_lightning.records.site import read_site
 from shm_lightning.records.writing import as_yaml
 from shm_lightning.report.folders import check_free, output_folder, publish
-from shm_lightning.report.pages import Provenance, identification_page
+from shm_lightning.report.frame import Provenance
+from shm_lightning.report.pages import identification_page
 from shm_lightning.report.results import result_files
 
 _FILES = (

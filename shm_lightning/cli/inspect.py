@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from shm_lightning.cli.options import rate
-from shm_lightning.cli.printing import print_table
+from shm_lightning.cli.terminal import print_table
 from shm_lightning.errors import InputError
 from shm_lightning.records.inspection import Inspection, inspect_file
 from shm_lightning.records.starter import starter_site

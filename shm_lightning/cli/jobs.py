@@ -8,11 +8,12 @@ from lightning.pytorch import Callback, Trainer
 from shm_lightning.classify.splits import Task
 from shm_lightning.classify.verdicts import Verdict
 from shm_lightning.cli.checkpoints import check_checkpoint
-from shm_lightning.cli.printing import exit_status, print_ending, print_estimate, print_table
+from shm_lightning.cli.printing import print_estimate
+from shm_lightning.cli.terminal import exit_status, print_ending, print_table
 from shm_lightning.report.classification import verdict_columns, verdict_files, verdict_result
 from shm_lightning.report.estimate_writer import EstimateWriter
 from shm_lightning.report.folders import publish
-from shm_lightning.report.pages import Provenance
+from shm_lightning.report.frame import Provenance
 from shm_lightning.report.score_writer import ScoreWriter
 
 

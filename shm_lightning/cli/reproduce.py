@@ -7,8 +7,8 @@ from typing import Any
 import torch
 
 from shm_lightning.cli.options import count
-from shm_lightning.cli.printing import exit_status
 from shm_lightning.cli.stages import showing_stages
+from shm_lightning.cli.terminal import exit_status
 from shm_lightning.errors import InputError
 from shm_lightning.records.files import read_yaml
 from shm_lightning.report.folders import new_run_folder, publish

@@ -8,7 +8,7 @@ import numpy as np
 from shm_lightning.classify.splits import Task
 from shm_lightning.classify.verdicts import UNKNOWN, Verdict
 from shm_lightning.report.encoding import as_csv, as_json
-from shm_lightning.report.pages import Provenance, render
+from shm_lightning.report.frame import Provenance, render
 
 VERDICT_FILES = ("result.json", "report.html", "records.csv")
 _COLOURS = (

@@ -5,12 +5,13 @@ import io
 import json
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from matplotlib.figure import Figure
+if TYPE_CHECKING:  # matplotlib is slow to import, and not every command draws with it
+    from matplotlib.figure import Figure
 
 
-def as_png(figure: Figure) -> bytes:
+def as_png(figure: "Figure") -> bytes:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # a name in a script that the font lacks
         figure.savefig(buffer := io.BytesIO(), dpi=110, pil_kwargs={"compress_level": 2})

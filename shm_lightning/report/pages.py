@@ -1,45 +1,11 @@
-"""`report.html`: one file that needs no network. The templates escape all text."""
+"""The report of `shm identify`."""
 
-import base64
-import shlex
-from collections.abc import Mapping, Sequence
-from importlib.metadata import version
-from typing import Any, NamedTuple
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from collections.abc import Mapping
 
 from shm_lightning.identify.estimate import Estimate
 from shm_lightning.identify.survey import Survey
-from shm_lightning.records.files import digests
 from shm_lightning.report import drawings, wording
-
-
-class Provenance(NamedTuple):
-    """What made a result: the command, the version, and each input's SHA-256 by name."""
-
-    command: str
-    version: str
-    inputs: dict[str, str]
-
-    @classmethod
-    def of(cls, arguments: Sequence[str], inputs: Sequence[str]) -> "Provenance":
-        hashes = {path: digest for name in inputs for path, digest in digests(name).items()}
-        return cls(shlex.join(["shm", *arguments]), version("shm-lightning"), hashes)
-
-
-def render(template: str, **values: Any) -> bytes:
-    environment = Environment(
-        loader=PackageLoader("shm_lightning.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["inline"] = lambda png: (
-        f"data:image/png;base64,{base64.b64encode(png).decode()}"
-    )
-    environment.globals["zip"] = zip
-    return environment.get_template(template).render(values).encode(errors="replace")
+from shm_lightning.report.frame import Provenance, render
 
 
 def identification_page(
