@@ -32,7 +32,7 @@ class Assessment:
         self.fit = fit = self.likelihood.maximise()
         self.frequency, self.damping = float(fit.frequency[0]), float(fit.damping[0])
         self.explained = fit.transfer[:, 0] * (window.loads @ fit.coefficients[0])
-        self.gain = fit.random * fit.transfer / fit.response / np.sqrt(fit.variance)[:, None]
+        self.gain = fit.shares * fit.transfer / fit.skewed * np.sqrt(fit.variance)[:, None]
         self.motion = self.explained + self.gain[:, 0] * fit.residual
 
     @property
@@ -49,8 +49,7 @@ class Assessment:
     @cached_property
     def errors(self) -> tuple[float, float]:
         """The standard errors of log frequency and of ζ."""
-        reach = self.likelihood.reach(self.fit)
-        information = self.likelihood.score(self.fit)[1] * np.outer(reach, reach)
+        _, information, reach = self.likelihood.scaled_score(self.fit)
         information += np.diag(1e-3 + 1e-12 * information.diagonal())
         variances = self.dispersion * np.abs(np.linalg.inv(information).diagonal()) * reach**2
         return float(np.sqrt(variances[0])), float(np.sqrt(variances[self.window.free]))
@@ -64,7 +63,8 @@ class Assessment:
 
     def has_evidence(self, needed: float) -> bool:
         """Whether the pole raises the log-likelihood by `needed`, over the dispersion."""
-        limit = self.fit.cost + needed * self.dispersion
+        unevenness = max(self._in_time[0], self._in_time[2])
+        limit = self.fit.cost + needed * max(self.dispersion, unevenness)
         without = Likelihood(self.window, without_first=True)
         return bool(without.maximise(good_enough=limit).cost > limit)
 
@@ -129,7 +129,7 @@ class Assessment:
         return coefficients[0] / sizes[0], np.sqrt(variance * max(1, self._in_time[0])) / sizes[0]
 
     @cached_property
-    def _in_time(self) -> tuple[float, float]:
+    def _in_time(self) -> tuple[float, float, float]:
         """The dispersion that comes of uneven shaking, and the kurtosis of the pole's motion.
 
         The pole's score is a sum over time of the residual times the motion before it. Where both
@@ -151,7 +151,8 @@ class Assessment:
         power = np.abs(series).astype(float) ** 2 + 1e-300
         news, before, own = power / power.mean(1, keepdims=True)
         # Two samples back, so that one blow does not meet the ringing that it starts.
-        return float(np.mean(news[2:] * before[:-2])), float(np.mean(own**2))
+        together = np.mean(news[2:] * before[:-2])
+        return float(together), float(np.mean(own**2)), float(np.mean(news**2) / 2)
 
     def _lack_of_fit(self) -> float:
         """χ² a degree of freedom of the residual's power, in groups of lines."""

@@ -2,18 +2,19 @@
 
 Each filtered line x is complex Gaussian, with mean m and variance v:
 
-    m = Σ_r h_r bᵣᵀu + p(f)ᵀu        v = exp(c f) Σ_r exp(a_r) |h_r + β_r|² + exp(q(f))
+    m = Σ_r h_r bᵣᵀu + p(f)ᵀu        v = exp(c f) Σ_r a_r |h_r + β_r|² + q(f)
 
 h_r is pole r's transfer function. u holds the measured inputs and a constant, which stands for the
 state at the record's ends, so a free decay is all mean. The a_r are the levels of the unmeasured
-loads, and c is their slope. The polynomials p and q stand for noise and for distant modes.
+loads and c is their slope. β_r skews a peak, as other modes do when one load moves them all. The
+polynomials p and q stand for noise and for distant modes; q is a positive sum of Bernstein's.
 The cost is Σ log v + |x − m|² / v, with the linear unknowns b and p solved for at each step.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+from scipy import optimize
 from scipy.linalg import lapack
 
 from shm_lightning.arrays import Array
@@ -22,37 +23,37 @@ from shm_lightning.modal.window import Window
 
 _MOST_STEPS = 20
 _SETTLED = 0.05  # fall in the cost; one standard error is 0.5
-_LARGEST_STEP = 2.0  # of a log level
-_MOST_HUMP = 0.7
-_SKEW_PRIOR = 0.2  # deviation of each slope and curvature of a log spectrum, over half a window
+_LARGEST_FALL = 0.95  # of a level, in one step
+_SKEW_PRIOR = 0.2  # deviation of β, over the peak's height
+_BACKGROUND = np.arange(4)  # the powers in q's terms
 
 
-@dataclass(frozen=True, eq=False)
-class Fit:
+class Fit(NamedTuple):
     """The model at one value of its unknowns.
 
     Attributes:
-        unknowns: Each pole's log frequency, ζ, a_r and β_r, kind by kind; c; q's coefficients.
+        unknowns: Each pole's log frequency, ζ and β, kind by kind; c; each a_r; q's coefficients.
         cost: The negative log-likelihood.
         transfer: h, (row, pole).
-        coefficients: b, (pole, load).
+        skewed: h + β, (row, pole).
+        terms: What each a_r and each of q's coefficients multiplies in v, (row, term).
+        variance: v, (row,).
         basis: The columns that m is made of, over √v, (row, column).
         gram: The Cholesky factor of their products.
+        coefficients: b, (pole, load).
         residual: (x − m) / √v, (row,).
-        random: Each pole's part of v, (row, pole).
-        variance: v, (row,).
     """
 
     unknowns: Array
     cost: float
     transfer: Array
-    coefficients: Array
+    skewed: Array
+    terms: Array
+    variance: Array
     basis: Array
     gram: Array
+    coefficients: Array
     residual: Array
-    random: Array
-    response: Array
-    variance: Array
 
     @property
     def frequency(self) -> Array:
@@ -61,6 +62,13 @@ class Fit:
     @property
     def damping(self) -> Array:
         return self.unknowns[len(self.coefficients) : 2 * len(self.coefficients)]
+
+    @property
+    def shares(self) -> Array:
+        """Each pole's part of v, (row, pole)."""
+        poles = len(self.coefficients)
+        levels = self.unknowns[3 * poles + 1 : 4 * poles + 1]
+        return self.terms[:, :poles] * levels / self.variance[:, None]
 
 
 class Likelihood:
@@ -74,145 +82,156 @@ class Likelihood:
             first, held = window.poles[0], window.poles[window.free :]
             twins = [p for p in held if first.gap(p) < 1 and 1 / 3 < p.width / first.width < 3]
             self.poles = [pole for pole in self.poles if pole not in twins]
-        count, free = len(self.poles), window.free - without_first
+        count, self.moving = len(self.poles), window.free - without_first
         lines, loads = len(window.signal), window.loads.shape[1]
         self.s = 1j * window.frequency
-        position = np.log(window.frequency + lines / 10)
-        position = 2 * (position - position.min()) / np.ptp(position) - 1
-        linear = 2 * (window.frequency - window.start) / lines - 1
-        self.powers = position[:, None] ** np.arange(3)
-        # A short window cannot afford a quadratic for every load.
-        terms = int(np.clip(lines // (3 * loads) - len(window.poles), 1, 3))
-        self.smooth = _products(linear[:, None] ** np.arange(terms), window.loads)
-        self.free = np.r_[:free, count : count + free, 2 * count : 4 * count + 4]
-        self.skew = np.array([_SKEW_PRIOR * p.frequency / (2 * p.width) for p in self.poles])
-        self.precision = np.r_[np.zeros(3 * count), self.skew**-2, 1, 0, 1 / 9, 1 / 4]
 
-    def start(self) -> Array:
+        position = np.log(window.frequency + lines / 10)[:, None]
+        self.position = 2 * (position - position.min()) / np.ptp(position) - 1
+        rise = 0.5 + 0.38 * self.position  # short of 0 and 1, so that q is nowhere zero
+        self.background = rise**_BACKGROUND * (1 - rise) ** _BACKGROUND[::-1]
+        # A short window cannot afford a quadratic for every load.
+        terms = min(max(lines // (3 * loads) - len(window.poles), 1), 3)
+        linear = 2 * (window.frequency[:, None] - window.start) / lines - 1
+        self.smooth = _products(linear ** np.arange(terms), window.loads)
+
+        self.first_level = 3 * count + 1
+        moving, size = np.arange(self.moving), 4 * count + 1 + len(_BACKGROUND)
+        self.free = np.concatenate([moving, count + moving, np.arange(2 * count, size)])
+        skews = [_SKEW_PRIOR * pole.frequency / (2 * pole.width) for pole in self.poles]
+        self.prior_deviation = np.array([*skews, 1.0])
+        self.precision = np.zeros(size)
+        self.precision[2 * count : self.first_level] = self.prior_deviation**-2
+
+    def start(self) -> Fit:
         """The poles as they stand, with levels that match what the mean leaves unexplained."""
-        count = len(self.poles)
-        poles = [[np.log(p.frequency) for p in self.poles], [p.damping for p in self.poles]]
-        unknowns = np.concatenate([*poles, np.full(count, -np.inf), np.zeros(count + 4)])
+        count, lines = len(self.poles), self.window.count
+        unknowns = np.zeros(len(self.precision))
+        unknowns[:count] = np.log([pole.frequency for pole in self.poles])
+        unknowns[count : 2 * count] = [pole.damping for pole in self.poles]
+        unknowns[-len(_BACKGROUND) :] = 1, 3, 3, 1  # so v = 1
         fit = self.at(unknowns)
         power = np.abs(fit.residual) ** 2 + 1e-30
-        floor = np.exp(np.average(np.log(power / self.window.count), weights=self.window.count))
-        gain = np.abs(fit.transfer) ** 2
-        levels = (power @ gain) / (self.window.count @ gain**2)
-        unknowns[2 * count : 3 * count], unknowns[-3] = np.log(levels / 2), np.log(floor / 2)
-        return unknowns
+        levels = (power / lines) @ fit.terms / np.sum(fit.terms**2, axis=0) / 3
+        for _ in range(3):  # iteratively reweighted least squares
+            weight = np.sqrt(lines) / (fit.terms @ levels)
+            design = fit.terms * levels * weight[:, None]
+            levels *= 0.03 + optimize.nnls(design, power / lines * weight, maxiter=999)[0]
+        unknowns[self.first_level :] = levels
+        return self.at(unknowns)
 
     def at(self, unknowns: Array) -> Fit:
         window, count = self.window, len(self.poles)
-        log_frequency, damping, levels, skews = unknowns[:-4].reshape(4, count)
+        log_frequency, damping, skews = unknowns[: 3 * count].reshape(3, count)
         transfer = modal_response(self.s, np.exp(log_frequency), damping)
-        load = np.exp(levels + unknowns[-4] * self.powers[:, 1:2])
-        response = transfer + skews
-        random = load * (response.real**2 + response.imag**2)
-        level, slope, bend = unknowns[-3:]
-        background = np.exp(self.powers @ [level, slope, np.logaddexp(bend, 0) - _MOST_HUMP])
-        variance = random.sum(1) + background + 1e-28
+        skewed = transfer + skews
+        peaks = np.abs(skewed) ** 2 * np.exp(unknowns[3 * count] * self.position)
+        terms = np.concatenate([peaks, self.background], axis=1)
+        variance = terms @ unknowns[self.first_level :] + 1e-28
 
         weight = variance**-0.5
-        basis = np.hstack([_products(transfer, window.loads), self.smooth]) * weight[:, None]
+        basis = np.concatenate([_products(transfer, window.loads), self.smooth], axis=1)
+        basis *= weight[:, None]
         adjoint, data = basis.conj().T, window.filtered * weight
         products = adjoint @ basis
         products.flat[:: len(products) + 1] *= 1 + 1e-11
         gram, linear, _ = lapack.zposv(products, adjoint @ data)
         residual = data - basis @ linear
         cost = window.count @ np.log(variance) + np.vdot(residual, residual).real
-        cost += self.precision[3 * count :] @ unknowns[3 * count :] ** 2 / 2
+        cost += self.precision @ unknowns**2 / 2
         loads = window.loads.shape[1]
-        coefficients = linear[: count * loads].reshape(count, loads)
-        return Fit(
-            unknowns,
-            cost,
-            transfer,
-            coefficients,
-            basis,
-            gram,
-            residual,
-            random,
-            response,
-            variance,
-        )
+        b = linear[: count * loads].reshape(count, loads)
+        return Fit(unknowns, cost, transfer, skewed, terms, variance, basis, gram, b, residual)
 
     def score(self, fit: Fit) -> tuple[Array, Array]:
         """The log-likelihood's gradient by the free unknowns, and their Fisher information."""
-        window, free = self.window, (len(self.free) - 2 * len(self.poles) - 4) // 2
+        window, moving, shares = self.window, self.moving, fit.shares
         _, by_frequency, by_damping = modal_transfer(
-            self.s, fit.frequency[:free], fit.damping[:free]
+            self.s, fit.frequency[:moving], fit.damping[:moving]
         )
-        share = fit.random / fit.variance[:, None]
-        by_response = 2 * share / fit.response
-        all_poles = share.sum(1, keepdims=True)
-        of_variance = np.hstack(  # the Jacobian of log v
-            [
-                (by_response[:, :free] * by_frequency).real,
-                (by_response[:, :free] * by_damping).real,
-                share,
-                by_response.real,
-                all_poles * self.powers[:, 1:2],
-                (1 - all_poles) * self.powers * [1, 1, special.expit(fit.unknowns[-1])],
-            ]
-        )
+        by_skewed = 2 * shares / fit.skewed
+        slopes = [
+            (by_skewed[:, :moving] * by_frequency).real,
+            (by_skewed[:, :moving] * by_damping).real,
+            by_skewed.real,
+            shares.sum(1, keepdims=True) * self.position,
+            fit.terms / fit.variance[:, None],
+        ]
+        of_variance = np.concatenate(slopes, axis=1)  # the Jacobian of log v
         gradient = (np.abs(fit.residual) ** 2 - window.count) @ of_variance
         information = (of_variance.T * window.count) @ of_variance
 
-        if free:
-            drive = window.loads @ fit.coefficients[:free].T / np.sqrt(fit.variance)[:, None]
-            of_mean = np.hstack([by_frequency * drive, by_damping * drive])
+        if moving:
+            drive = window.loads @ fit.coefficients[:moving].T / np.sqrt(fit.variance)[:, None]
+            of_mean = np.concatenate([by_frequency * drive, by_damping * drive], axis=1)
             # What the linear unknowns can take up tells nothing of the poles.
             of_mean -= fit.basis @ lapack.zpotrs(fit.gram, fit.basis.conj().T @ of_mean)[0]
-            gradient[: 2 * free] += 2 * (fit.residual.conj() @ of_mean).real
-            information[: 2 * free, : 2 * free] += 2 * (of_mean.conj().T @ of_mean).real
+            gradient[: 2 * moving] += 2 * (fit.residual.conj() @ of_mean).real
+            information[: 2 * moving, : 2 * moving] += 2 * (of_mean.conj().T @ of_mean).real
 
         gradient -= (self.precision * fit.unknowns)[self.free]
         information.flat[:: len(information) + 1] += self.precision[self.free]
         return gradient, information
 
     def maximise(self, good_enough: float = -np.inf) -> Fit:
-        """Fisher scoring with Levenberg's damping, until the cost settles or is `good_enough`."""
-        fit, restraint = self.at(self.start()), 0.1
+        """Fisher scoring, until the cost settles, is `good_enough` or plainly never will be."""
+        fit, count = self.start(), self.window.count
         for _ in range(_MOST_STEPS):
             if fit.cost < good_enough:
                 break
-            gradient, information = self.score(fit)
-            reach = self.reach(fit)
-            gradient, information = gradient * reach, information * np.outer(reach, reach)
-            for _ in range(6):
-                step = _bounded_step(gradient, information, restraint)
+            step, promised = self._step(fit)
+            # Where the model fits badly the standard errors are larger, and so is the tolerance.
+            misfit = np.abs(np.abs(fit.residual) ** 2 - count) @ count**-0.5 / len(count)
+            settled = _SETTLED * max(1, 2 * misfit**2)
+            if promised < settled:
+                break
+            for fraction in (1, 0.4, 0.1, 0.02):
                 unknowns = fit.unknowns.copy()
-                unknowns[self.free] += step * reach
-                trial = self.at(unknowns)
-                if trial.cost < fit.cost + _SETTLED / 10:
+                unknowns[self.free] += fraction * step
+                if (trial := self.at(unknowns)).cost < fit.cost:
                     break
-                restraint = 4 * restraint + 2 * np.abs(gradient @ step) / (step @ step)
             else:
                 break
-            fall, fit, restraint = fit.cost - trial.cost, trial, max(restraint / 5, 0.01)
-            if fall < _SETTLED or fit.cost - 20 * fall > good_enough > -np.inf:
+            fall, fit = fit.cost - trial.cost, trial
+            if fall < settled or fit.cost - 5 * (fall + promised) > good_enough > -np.inf:
                 break
         return fit
 
-    def reach(self, fit: Fit) -> Array:
-        """How far each free unknown may move in one step: a pole by less than its own width."""
-        width = 0.7 * np.clip(np.abs(fit.damping), 0.5 / fit.frequency, 0.2)
-        levels = np.full(len(width), _LARGEST_STEP)
-        return np.concatenate([width, width, levels, self.skew, np.full(4, _LARGEST_STEP)])[
-            self.free
-        ]
+    def scaled_score(self, fit: Fit) -> tuple[Array, Array, Array]:
+        """The score in units of each free unknown's reach, and those units.
 
+        A pole's reach is most of its own width. A skew's is as far as its square is small in v.
+        A level enters linearly, and may move by many of its standard errors.
+        """
+        gradient, information = self.score(fit)
+        damping, frequency = fit.damping[: self.moving], fit.frequency[: self.moving]
+        width = 0.7 * np.minimum(np.maximum(np.abs(damping), 0.5 / frequency), 0.2)
+        levels = 1e3 / np.sqrt(information.diagonal()[-fit.terms.shape[1] :])
+        skews = 0.4 / np.sqrt((fit.shares / np.abs(fit.skewed) ** 2).max(0) + 1e-300)
+        bends = np.minimum(np.append(skews, 0.5), self.prior_deviation)
+        reach = np.concatenate([width, width, bends, levels])
+        return gradient * reach, information * reach * reach[:, None], reach
 
-def _bounded_step(gradient: Array, information: Array, restraint: float) -> Array:
-    """The scoring step, restrained further in each unknown that would move by more than 1."""
-    added = np.full(len(gradient), restraint) + 1e-12 * information.diagonal()
-    for _ in range(4):
-        step = lapack.dposv(information + np.diag(added), gradient)[1]
-        excess = np.abs(step)
-        if excess.max() < 1.5:
-            break
-        added += np.maximum(excess - 1, 0) * (added + np.abs(gradient) / (excess + 1e-9) / 2)
-    return step / max(1, np.abs(step).max() / 1.5)
+    def _step(self, fit: Fit) -> tuple[Array, float]:
+        """The scoring step that keeps levels positive and all within reach, and its promise."""
+        gradient, information, reach = self.scaled_score(fit)
+        levels = fit.terms.shape[1]
+        lowest = np.full(len(reach), -1.5)
+        lowest[-levels:] = -_LARGEST_FALL * fit.unknowns[-levels:] / reach[-levels:]
+        restraint = 0.3 + 1e-10 * information.diagonal()
+        for _ in range(4):
+            root = lapack.dpotrf(information + np.diag(restraint))[0]
+            target = lapack.dtrtrs(root, gradient, trans=1)[0] - root @ lowest
+            step = lowest + optimize.nnls(root, target, maxiter=999)[0]
+            size = np.abs(step[:-levels])
+            if size.max() < 1.4:
+                break
+            # Levenberg's damping, raised for each unknown that would go too far.
+            restraint[:-levels] += (size > 1) * (
+                restraint[:-levels] * size + np.abs(gradient[:-levels]) / 2
+            )
+        step /= max(1, size.max() / 1.5)
+        return step * reach, float(gradient @ step - step @ information @ step / 2)
 
 
 def _products(factors: Array, loads: Array) -> Array:
