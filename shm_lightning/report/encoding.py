@@ -22,12 +22,14 @@ def as_json(content: Mapping[str, Any]) -> bytes:
     return (json.dumps(content, indent=2, allow_nan=False) + "\n").encode()
 
 
-def as_csv(rows: Sequence[Mapping[str, Any]]) -> bytes:
+def as_csv(rows: Sequence[Mapping[str, Any]], header: Sequence[str] = ()) -> bytes:
+    """`header` is the rows' keys, and is needed only where there may be no rows."""
+
     def inert(cell: Any) -> Any:
         """A spreadsheet would run a name such as `=cmd()` as a formula."""
         runs = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
         return f"'{cell}" if runs else cell
 
     writer = csv.writer(text := io.StringIO())
-    writer.writerows([map(inert, rows[0]), *(map(inert, row.values()) for row in rows)])
+    writer.writerows([map(inert, header or rows[0]), *(map(inert, r.values()) for r in rows)])
     return text.getvalue().encode(errors="replace")
