@@ -25,21 +25,23 @@ def paper_trial(epochs):
 def scaled_record():
     """That of the paper's recipe: 7,500 points on six floors."""
     trial = paper_trial(1)
-    (model := trial.build("model")).prepare(trial.build("data").measurement)
-    points, equation = model.points, model.equation
+    (model := trial.build("model")).prepare(trial.build("data").survey)
+    points, equation = model.records[0], model.equation
+    frame, scales = equation.frame, equation.scales
+    matrices = equation(equation.unknowns).detach()
     return {
         "time": points.time,
-        "load": points.load[..., 0].T,
+        "load": -points.known_load(matrices)[..., 0].T,
         "measured": points.measured[..., 0].T,
-        "mass": equation.mass,
-        "stiffness": equation.members,
+        "mass": frame.mass / scales.mass,
+        "stiffness": frame.stiffness / scales.stiffness,
     }
 
 
 def shakings(snr_db, seeds=SEEDS):
     case = {"damage": "case3", "excitation": "white_noise", "snr_db": snr_db}
     runs = [simulate(**case, seed=seed) for seed in seeds]
-    return vars(runs[0].frame) | {
+    return runs[0].frame.parameters | {
         "loss": runs[0].true_loss,
         "rate": runs[0].record.rate,
         "ground": [run.record.ground for run in runs],

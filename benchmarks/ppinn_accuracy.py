@@ -16,7 +16,7 @@ import numpy as np
 from processes import CONFIGS
 
 from shm_lightning.cli.main import main
-from shm_lightning.structures.shear_frame import ShearFrame
+from shm_lightning.structures.kinds.shear import shear_frame
 
 CONFIG = CONFIGS / "ppinn_exp.yaml"
 ERROR, FALSE_LOSS = "mean_relative_error", "largest_false_loss"
@@ -32,7 +32,7 @@ def uneven_frame(storeys, floor_mass, first_mode_hz, **record):
     def settings(seed):
         mass, stiffness = np.random.default_rng(seed).uniform(0.7, 1.3, (2, storeys))
         mass *= floor_mass
-        stiffness *= (first_mode_hz / ShearFrame(mass, stiffness).frequencies_hz[0]) ** 2
+        stiffness *= (first_mode_hz / shear_frame(mass, stiffness).frequencies_hz[0]) ** 2
         frame = {"mass": mass.tolist(), "stiffness": stiffness.tolist()}
         return frame | {"damage": "case3", "damping": 0.02} | record
 

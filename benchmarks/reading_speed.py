@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shm_lightning.identify.spectral import identify
+from shm_lightning.identify.methods import identify
 from shm_lightning.identify.survey import Survey
 from shm_lightning.records.site import Structure
 from shm_lightning.structures.simulation import simulate

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from datamodules import AnjneyaRoyDataModule
-from shm_lightning.identify.spectral import identify
+from shm_lightning.identify.methods import identify
 from shm_lightning.identify.survey import Survey
 
 PUBLISHED_HZ = [1.141, 3.632, 6.299, 9.189, 12.065, 14.313]

@@ -11,8 +11,8 @@ import numpy as np
 from peers.growing_windows import misfit
 from scipy import optimize
 
+from shm_lightning.identify.methods import identify
 from shm_lightning.identify.scoring import errors
-from shm_lightning.identify.spectral import identify
 from shm_lightning.identify.survey import Survey
 from shm_lightning.records.site import Structure
 from shm_lightning.structures.simulation import simulate

@@ -1,21 +1,17 @@
 """The base of the DataModules that serve identification."""
 
-from dataclasses import replace
-from functools import cached_property
-
 from lightning.pytorch import LightningDataModule
 from torch.utils.data import DataLoader
 
 from shm_lightning.arrays import Array
-from shm_lightning.identify.measurement import Measurement
 from shm_lightning.identify.ppinn.module import one_batch
 from shm_lightning.identify.survey import Survey
 
 
 class MeasurementDataModule(LightningDataModule):
-    """One frame and one record, which is the single batch of every stage.
+    """One frame and its records, which are the single batch of every stage.
 
-    There is no split: the model is fitted to this record and answers for it alone.
+    There is no split: the model is fitted to these records and answers for them alone.
 
     Attributes:
         survey: All that a method may see.
@@ -24,11 +20,6 @@ class MeasurementDataModule(LightningDataModule):
 
     survey: Survey
     true_loss: Array | None = None
-
-    @cached_property
-    def measurement(self) -> Measurement:
-        """The P-PINN's part of the survey: the record alone, and the nominal frame."""
-        return Measurement.of(replace(self.survey, baselines=()))
 
     def train_dataloader(self) -> DataLoader[int]:
         return one_batch()

@@ -24,7 +24,9 @@ def record_of(excitation):
 @pytest.mark.parametrize(("method", "tolerance"), [("ukf", 0.003), ("rsm", 0.01)])
 def test_planted_damage(method, tolerance, excitation):
     estimate = identify(Survey(STRUCTURE, excitation, [record_of(excitation)]), method)
-    assert (estimate.method, estimate.status, estimate.storeys[0].verdict) == (method, "ok", None)
+    assert (estimate.method, estimate.status) == (method, "ok")
+    assert estimate.storeys[0].verdict == "damaged"
+    assert all(s.low < true < s.high for s, true in zip(estimate.storeys, LOSS, strict=True))
     np.testing.assert_allclose(estimate.loss, LOSS, atol=tolerance)
     np.testing.assert_allclose(estimate.damping, DAMPING, atol=0.003)
 

@@ -88,7 +88,7 @@ def test_the_ppinn_fits_a_moment_frame_from_the_same_files(shm):
     run = shm("identify", "site.yaml", "record.csv", "--method=ppinn")
     assert (run.status, run.result["method"], run.result["model"]) == (0, "ppinn", "moment_frame")
     np.testing.assert_allclose(run.losses, LOSS, atol=0.02)
-    assert {storey["verdict"] for storey in run.result["storeys"]} == {None}
+    assert [s["verdict"] == "damaged" for s in run.result["storeys"]] == list(LOSS > 0)
     assert (run.folder / "report.html").exists()
 
 

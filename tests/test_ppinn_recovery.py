@@ -75,7 +75,7 @@ def test_a_users_record(shm, excitation, sensors):
 def test_swapped_floors_are_unreliable(shm):
     run = fit_users_files(shm, "ground", "floors: {1: A1, 2: A2, 3: A3}, ground: base", (0, 2, 1))
     assert (run.status, run.result["status"]) == (3, "unreliable")
-    assert "does not explain the record" in run.result["reasons"][0]
+    assert "does not explain record.csv" in run.result["reasons"][0]
     assert run.result["reasons"][0] in run.out
 
 
@@ -97,7 +97,9 @@ def test_the_answer_is_the_same_in_any_units(shm):
     runs = fit(mass=1, time=1, peak=0.01), fit(mass=1e4, time=0.1, peak=300)
     np.testing.assert_allclose(runs[0].losses, LOSS, atol=0.002)
     # The networks are set the same problem, and float32 training keeps that to the printed digits.
-    problems = (dict(PPINN.load_from_checkpoint(r.checkpoint).points.named_buffers()) for r in runs)
+    problems = (
+        dict(PPINN.load_from_checkpoint(r.checkpoint).records.named_buffers()) for r in runs
+    )
     torch.testing.assert_close(*problems, rtol=0, atol=1e-12)
     np.testing.assert_allclose(runs[1].losses, runs[0].losses, atol=1e-4)
 

@@ -7,7 +7,8 @@ from truth import shaken_floors, smooth_noise
 
 from datamodules import AnjneyaRoyDataModule
 from shm_lightning.errors import InputError
-from shm_lightning.identify.spectral import identify, priors
+from shm_lightning.identify.methods import identify
+from shm_lightning.identify.priors import Prior
 from shm_lightning.identify.spectral.fit import Fit, Point, Posterior
 from shm_lightning.identify.spectral.lines import Lines
 from shm_lightning.identify.survey import Survey
@@ -15,14 +16,17 @@ from shm_lightning.identify.verdicts import chances, judge
 from shm_lightning.records.record import Record
 from shm_lightning.records.site import Structure
 from shm_lightning.structures import newmark
-from shm_lightning.structures.moment_frame import MomentFrame
-from shm_lightning.structures.shear_frame import ShearFrame
+from shm_lightning.structures.column_mass import with_column_mass
+from shm_lightning.structures.kinds.moment_frame import moment_frame
+from shm_lightning.structures.kinds.shear import shear_frame
 from shm_lightning.structures.simulation import add_noise, simulate
 from shm_lightning.studies.coverage import run_trial, share
 
 MASS, STIFFNESS, HEIGHT = [6.0, 5.0, 5.0, 4.0], [9e3, 8e3, 7e3, 5e3], [4.5, 3, 3, 3]
-SHEAR = ShearFrame(np.array(MASS), np.array(STIFFNESS))
-MOMENT = MomentFrame.of(SHEAR, np.array(HEIGHT), 0.7)
+SHEAR = shear_frame(np.array(MASS), np.array(STIFFNESS))
+MOMENT = moment_frame(
+    SHEAR.mass, STIFFNESS, np.array(HEIGHT), 0.7 * SHEAR.stiffness * np.square(HEIGHT)
+)
 LOSS = np.array([0, 0.25, 0, 0])
 
 
@@ -57,11 +61,15 @@ def test_planted_damage_from_an_independent_solver(excitation):
         np.testing.assert_allclose(estimate.damping, damping, atol=0.001)
 
 
-@pytest.mark.parametrize("hidden", [False, True])
-def test_the_gradient_matches_differences(hidden):
-    fit = Fit.start(Lines(shaken(MOMENT, 0, hidden), MOMENT.mass, "ground", (0.5, 12)), MOMENT)
-    fits = [replace(fit, weighed=True)]
-    posterior = Posterior(fits, priors.near(MOMENT, weighed=True))
+@pytest.mark.parametrize(
+    ("frame", "hidden"),
+    [(MOMENT, False), (MOMENT, True), (with_column_mass(MOMENT, np.array(HEIGHT), 0.1), False)],
+)
+def test_the_gradient_matches_differences(frame, hidden):
+    lines = Lines(shaken(MOMENT, 0, hidden), MOMENT.mass, "ground", (0.5, 12))
+    prior = Prior(frame, free_mass=True)
+    fits = [Fit.start(lines, frame, prior)]
+    posterior = Posterior(fits, prior.one_record())
     steps = 1e-6 * np.eye(len(fits[0].unknowns))
     up, down = (
         [Point(posterior, posterior.moved(fits, way * s)).cost for s in steps] for way in (1, -1)
@@ -72,7 +80,7 @@ def test_the_gradient_matches_differences(hidden):
 
 
 def test_beams_are_told_from_columns_with_several_records():
-    after = replace(MOMENT.damaged(LOSS), beams=MOMENT.beams * [1, 1, 0.7, 1])
+    after = MOMENT.damaged(LOSS).with_parameters(beams=MOMENT.parameters["beams"] * [1, 1, 0.7, 1])
     estimate = compare([shaken(after, 1), shaken(after, 2)], [shaken(MOMENT, 3)], height=HEIGHT)
     assert estimate.after.model == "moment_frame"
     assert verdicts(estimate.storeys) == ["unchanged", "damaged", "unchanged", "unchanged"]
@@ -170,7 +178,8 @@ def test_verdicts_follow_their_definition():
     cases = {
         (0.1, 0.01): "damaged",
         (-0.1, 0.01): "stiffer",
-        (0.02, 0.01): "unchanged",
+        (0.01, 0.01): "unchanged",
+        (0.022, 0.01): "undetermined",  # clear of zero alone, but not among six storeys
         (0.02, 0.1): "undetermined",
     }
     assert {case: judge(*case, 0.05 / 6, True).verdict for case in cases} == cases
@@ -199,6 +208,9 @@ def test_the_anjneya_roy_stand_in_is_not_confidently_wrong():
     assert all(
         s.low < true < s.high for s, true in zip(estimate.storeys, data.true_loss, strict=True)
     )
+    np.testing.assert_allclose(estimate.loss, data.true_loss, atol=0.05)
+    assert estimate.loss[3] == pytest.approx(0.518, abs=0.02)
+    assert "The columns are" in " ".join(estimate.notes)
     assert estimate.simulated
 
 

@@ -7,15 +7,15 @@ from truth import relative_motion, smooth_noise
 from shm_lightning.errors import InputError
 from shm_lightning.records.units import GRAVITY
 from shm_lightning.structures import ground_motions, newmark
-from shm_lightning.structures.shear_frame import ShearFrame
+from shm_lightning.structures.kinds.shear import shear_frame
 from shm_lightning.structures.simulation import simulate
 
-UNEVEN = ShearFrame(np.array([3e4, 2e4, 2.5e4, 1e4]), np.array([5e7, 3e7, 4e7, 1e7]))
+UNEVEN = shear_frame(np.array([3e4, 2e4, 2.5e4, 1e4]), np.array([5e7, 3e7, 4e7, 1e7]))
 
 
 @given(st.integers(1, 40), st.floats(0.1, 1e6), st.floats(1e2, 1e10))
 def test_uniform_chain_has_the_closed_form_frequencies(storeys, mass, stiffness):
-    frame = ShearFrame(np.full(storeys, mass), np.full(storeys, stiffness))
+    frame = shear_frame(np.full(storeys, mass), np.full(storeys, stiffness))
     angles = (2 * np.arange(1, storeys + 1) - 1) * np.pi / (2 * (2 * storeys + 1))
     expected = np.sqrt(stiffness / mass) * np.sin(angles) / np.pi
     np.testing.assert_allclose(frame.frequencies_hz, expected, rtol=1e-9)
@@ -34,7 +34,7 @@ def test_newmark_agrees_with_the_exact_solution(damping):
 
 
 def test_newmark_keeps_the_period_over_thousands_of_cycles():
-    frame, time = ShearFrame(np.ones(1), np.array([4900.0])), np.arange(10_000) / 40
+    frame, time = shear_frame(np.ones(1), np.array([4900.0])), np.arange(10_000) / 40
     response = newmark.respond(frame, np.zeros(1), 40, 0 * time, np.array([-1 / 4900]))
     np.testing.assert_allclose(response[:, 0], np.cos(70 * time), atol=2e-5)
 

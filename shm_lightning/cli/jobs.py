@@ -22,7 +22,7 @@ class Identification:
 
     def __init__(self, arguments: list[str], model: Any, data: Any, checkpoint: str | None) -> None:
         self.command, self.model, self.data, self.checkpoint = arguments[0], model, data, checkpoint
-        model.prepare(data.measurement)
+        model.prepare(data.survey)
         if checkpoint is not None:
             check_checkpoint(checkpoint, model)
 

@@ -13,5 +13,4 @@ def print_estimate(estimate: Estimate, true_loss: Array | None, folder: Path) ->
     print(f"Loss of stiffness by storey, lowest first{simulated}:")
     planted = {} if true_loss is None else {"Planted": [f"{loss:z.2%}" for loss in true_loss]}
     print_table(storey_columns(estimate) | planted)
-    verdict = [] if estimate.deviation is None else headline(estimate)
-    print_ending([*verdict, *estimate.notes], estimate.reasons, folder)
+    print_ending([*headline(estimate), *estimate.notes], estimate.reasons, folder)

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from shm_lightning.arrays import Array
 from shm_lightning.identify.verdicts import Finding, chances, judge
 from shm_lightning.records.record import Record
-from shm_lightning.structures.frame import Frame
-
-NOMINAL_NOTE = "Losses are relative to the nominal stiffness: any error in that reads as loss."
+from shm_lightning.structures.building import Building
 
 
 class Spectra(NamedTuple):
@@ -29,6 +29,8 @@ class Estimate:
         before: The healthy frame: nominal, or identified from the baseline.
         after: The frame identified from the records.
         damping: Its ratios, (mode,).
+        deviation: The standard error of each log(after / before), for the storeys and then any
+            beams that were judged.
         misfit: RMS of what the frame leaves unexplained, noise included, over the record's.
         reasons: Why the estimate is unreliable; empty where it is not.
         notes: What a reader should know beside it.
@@ -36,8 +38,6 @@ class Estimate:
         simulated: Whether a record was simulated.
         baselines: The healthy records' names.
         baseline_damping: Their ratios, (mode,).
-        deviation: The standard error of each log(after / before), for the columns and then any
-            beams that were judged; None for a method with no intervals.
         common_shift: A loss that all storeys share, where there is one.
         band_hz: The frequencies that were fitted.
         spectra: Of the first record, from a method that works by frequency.
@@ -45,9 +45,10 @@ class Estimate:
     """
 
     method: str
-    before: Frame
-    after: Frame
+    before: Building
+    after: Building
     damping: Array
+    deviation: Array
     misfit: float
     reasons: tuple[str, ...]
     notes: tuple[str, ...]
@@ -55,7 +56,6 @@ class Estimate:
     simulated: bool
     baselines: tuple[str, ...] = ()
     baseline_damping: Array | None = None
-    deviation: Array | None = None
     common_shift: float | None = None
     band_hz: tuple[float, float] | None = None
     spectra: Spectra | None = None
@@ -86,16 +86,15 @@ class Estimate:
     @property
     def beams(self) -> list[Finding]:
         """By floor. Empty unless a moment frame was compared with a baseline."""
-        return self._findings()[self.after.storeys :] if self.baselines else []
+        return self._findings()[self.after.storeys :]
 
     def _findings(self) -> list[Finding]:
-        losses = (1 - self.after.members / self.before.members).tolist()
-        if self.deviation is None:
-            return [Finding(loss) for loss in losses]
+        after, before = self.after.parameters, self.before.parameters
+        losses = np.concatenate([1 - after[name] / before[name] for name in self.after.members])
         shares = chances(self.after.storeys, len(self.deviation) - self.after.storeys)
         return [
             judge(*member, trusted=not self.reasons)
-            for member in zip(losses, self.deviation.tolist(), shares, strict=False)
+            for member in zip(losses.tolist(), self.deviation.tolist(), shares, strict=False)
         ]
 
     def to_json(self) -> dict[str, Any]:

@@ -12,13 +12,14 @@ from scipy import optimize
 
 from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
+from shm_lightning.identify.comparison import RecordFit
 from shm_lightning.identify.estimate import Estimate
 from shm_lightning.identify.measurement import Measurement
 from shm_lightning.identify.pointwise import compare, verified
 from shm_lightning.identify.subspace import modes_of
 from shm_lightning.identify.survey import Survey
 from shm_lightning.records.filtering import band_limit
-from shm_lightning.structures.frame import Frame
+from shm_lightning.structures.building import Building
 
 _MOST_STOREYS = 12  # the design has 2 to that power of corners
 _HALF_WIDTHS = (0.4, 0.2, 0.1, 0.03)  # of each design in turn, in log stiffness
@@ -36,24 +37,24 @@ def identify(survey: Survey) -> Estimate:
     return compare(survey, _fit)
 
 
-def _fit(measurement: Measurement) -> Estimate:
+def _fit(measurement: Measurement) -> RecordFit:
     frame, nominal_hz = measurement.frame, measurement.frame.frequencies_hz
     record = band_limit(measurement.record, nominal_hz[-1], _SAMPLES_PER_CYCLE)
-    loads = record.ground[:, None] if record.ground is not None else record.load(frame.mass)
+    loads = record.ground[:, None] if record.ground is not None else frame.load(record)
     loads = loads[:, loads.any(0)]
     room = record.samples // (4 * (len(record.floors) + loads.shape[1]))
     lags = max(
-        2 + 2 * frame.storeys // len(record.floors),
+        2 + 2 * frame.freedoms // len(record.floors),
         min(room, round(_PERIODS * record.rate / nominal_hz[0])),
     )
-    hz, damping, shapes = modes_of(record, loads, frame.storeys, min(lags, record.samples // 3))
+    hz, damping, shapes = modes_of(record, loads, frame.freedoms, min(lags, record.samples // 3))
     sound = np.flatnonzero(abs(damping) < _MOST_DAMPING)
     if not len(sound):
         raise InputError(
             f"{record.source}: no mode can be found in it. Give a longer or less noisy record."
         )
 
-    ratios = np.zeros(frame.storeys)
+    ratios = np.zeros(frame.freedoms)
     for half_width in _HALF_WIDTHS:
         own_hz, own_shapes = _modes(frame, record.sensor_rows)
         apart = 5 * abs(np.log(own_hz[:, None] / hz[sound])) - (own_shapes @ shapes[sound].T) ** 2
@@ -64,18 +65,19 @@ def _fit(measurement: Measurement) -> Estimate:
     return verified("rsm", measurement, frame, ratios)
 
 
-def _modes(frame: Frame, rows: list[int]) -> tuple[Array, Array]:
+def _modes(frame: Building, rows: list[int]) -> tuple[Array, Array]:
     omega, shapes = frame.modes()
-    return omega / (2 * np.pi), (shapes[rows] / np.linalg.norm(shapes[rows], axis=0)).T
+    seen = frame.floor_matrix[rows] @ shapes
+    return omega / (2 * np.pi), (seen / np.linalg.norm(seen, axis=0)).T
 
 
 def _match(
-    centre: Frame, half_width: float, rows: list[int], modes: Array, hz: Array, shapes: Array
-) -> Frame:
+    centre: Building, half_width: float, rows: list[int], modes: Array, hz: Array, shapes: Array
+) -> Building:
     """The frame near `centre` whose surfaces best give `hz` and `shapes` for its `modes`."""
     storeys, signs = centre.storeys, _modes(centre, rows)[1][modes]
 
-    def at(point: Array) -> Frame:
+    def at(point: Array) -> Building:
         return centre.damaged(-np.expm1(half_width * point))
 
     def responses(hz: Array, shapes: Array) -> Array:

@@ -3,34 +3,35 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Self, get_args
 
 import numpy as np
 
 from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
-from shm_lightning.identify.estimate import NOMINAL_NOTE
+from shm_lightning.identify.repeats import refuse_repeats
 from shm_lightning.records.reading import read_record
 from shm_lightning.records.record import Record
 from shm_lightning.records.site import Excitation, read_site
 from shm_lightning.records.structure import Structure
-from shm_lightning.structures.frame import Frame
-from shm_lightning.structures.shear_frame import ShearFrame
+from shm_lightning.structures.building import Building
+from shm_lightning.structures.kinds import starts_of
 
 _FEWEST_LINES = 24
 
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """A frame as the engineer knows it, and its records.
+    """A building as the engineer knows it, and its records.
 
     Attributes:
         structure: The site file's section of that name.
-        excitation: What drove the frame.
+        excitation: What drove it.
         records: Of the state in question.
         baselines: Of the healthy state. Without any, losses are relative to the nominal stiffness.
         band: The frequencies to fit, Hz; found from the records if left out.
         source: What messages call the site.
+        building: A model to start from, in place of one of `structure.model`'s kind.
     """
 
     structure: Structure
@@ -39,8 +40,16 @@ class Survey:
     baselines: Sequence[Record] = ()
     band: tuple[float, float] | None = None
     source: str = "the site"
+    building: Building | None = None
 
     def __post_init__(self) -> None:
+        excitation = str(self.excitation).strip().lower()
+        if excitation not in get_args(Excitation):
+            raise InputError(
+                f"{self.source}: excitation is {self.excitation!r}. Use ground, force, free or "
+                "ambient."
+            )
+        object.__setattr__(self, "excitation", excitation)
         if not self.records:
             raise InputError("Give at least one record.")
         if self.structure.stiffness is None and not self.baselines:
@@ -48,21 +57,47 @@ class Survey:
                 f"{self.source}: structure.stiffness is missing, and there is no baseline. Give "
                 "each undamaged storey's stiffness in N/m, or a healthy record as the baseline."
             )
+        if self.building and self.building.storeys != self.structure.storeys:
+            raise InputError(
+                f"{self.source}: the building has {self.building.storeys} storeys and the "
+                f"structure {self.structure.storeys}. Give both the same."
+            )
         for record in self.all_records:
-            if self.band and (
-                self.band[1] > record.rate / 2
-                or np.diff(self.band) * record.duration < _FEWEST_LINES
-            ):
-                raise InputError(
-                    f"{self.source}: band does not suit {record.source}. Keep it below "
-                    f"{record.rate / 2:g} Hz, and {_FEWEST_LINES / record.duration:.3g} "
-                    "Hz wide or more."
-                )
-        # The same samples twice would count as twice the evidence.
-        for group in (self.records, self.baselines):
-            for n, record in enumerate(group):
-                if any(np.array_equal(record.acceleration, r.acceleration) for r in group[:n]):
-                    raise InputError(f"{record.source}: this record is given twice. Give it once.")
+            self._check_channels(record)
+            self._check_band(record)
+        refuse_repeats(self.baselines, self.records)
+
+    def _check_channels(self, record: Record) -> None:
+        storeys, problem = self.structure.storeys, None
+        still = [
+            kind for kind, values in record.signals.items() if not np.ptp(values, axis=0).any()
+        ]
+        if record.floors[-1] > storeys:
+            problem = (
+                f"a sensor is on floor {record.floors[-1]}, but the structure has {storeys} "
+                "storeys. Count floors from 1"
+            )
+        elif record.force is not None and record.force.shape[1] != storeys:
+            problem = f"force has {record.force.shape[1]} columns. Give one a floor: {storeys}"
+        elif (record.force is not None) != (self.excitation == "force"):
+            problem = "a force and the excitation `force` go together. Give both or none"
+        elif record.ground is not None and self.excitation != "ground":
+            problem = "the ground's acceleration needs the excitation `ground`. Change one of them"
+        elif still:
+            problem = f"the {still[0]} never changes. Check its channels"
+        if problem:
+            raise InputError(f"{record.source}: {problem}.")
+
+    def _check_band(self, record: Record) -> None:
+        if self.band is None:
+            return
+        low, high = self.band
+        if high > record.rate / 2 or (high - low) * record.duration < _FEWEST_LINES:
+            raise InputError(
+                f"{self.source}: band does not suit {record.source}. Keep it below "
+                f"{record.rate / 2:g} Hz, and {_FEWEST_LINES / record.duration:.3g} "
+                "Hz wide or more."
+            )
 
     @classmethod
     def read(
@@ -70,26 +105,9 @@ class Survey:
     ) -> Self:
         """From a site file and the records' files."""
         known = read_site(Path(site))
+        structure = known.required_structure()
         after, before = ([read_record(p, known) for p in ps] for ps in (records, baselines))
-        return cls(
-            known.required_structure(), known.excitation, after, before, known.band, str(site)
-        )
-
-    def notes(self, frame: Frame) -> list[str]:
-        """What any method's result must say, given the frame that it fitted."""
-        chosen = (
-            ", chosen by the evidence"
-            if self.structure.model == "auto"
-            else ", as the site file says"
-        )
-        notes = [f"The model is a {frame.name}{chosen}."]
-        if self.structure.height is None and frame.storeys > 1:
-            notes.append(
-                "The storeys are taken to be equally high. If they are not, give structure.height."
-            )
-        if not self.baselines:
-            notes.append(NOMINAL_NOTE)
-        return notes + [remark for record in self.all_records for remark in record.remarks]
+        return cls(structure, known.excitation, after, before, known.band, str(site))
 
     @property
     def all_records(self) -> list[Record]:
@@ -97,15 +115,28 @@ class Survey:
 
     @property
     def mass(self) -> Array:
+        """(floor,), kg; one each where the site gives none, since only their ratios then count."""
         return np.array(self.structure.mass or np.ones(self.structure.storeys))
 
     @property
     def height(self) -> Array:
-        """(storey,), m; one metre each where the site gives none, since only their ratios count."""
-        return np.array(self.structure.height or np.ones(len(self.mass)))
+        """(storey,), m; likewise."""
+        return np.array(self.structure.height or np.ones(self.structure.storeys))
 
     @property
-    def nominal(self) -> ShearFrame | None:
-        """The undamaged columns between rigid floors, where the site gives them."""
-        stiffness = self.structure.stiffness
-        return None if stiffness is None else ShearFrame(self.mass, np.array(stiffness))
+    def nominal(self) -> Array | None:
+        """The undamaged storeys' stiffness, (storey,) in N/m, where the site gives it."""
+        return None if self.structure.stiffness is None else np.array(self.structure.stiffness)
+
+    @property
+    def chooses_model(self) -> bool:
+        """Whether the records are to decide between a shear frame and a moment frame."""
+        return self.structure.model == "auto" and not self.building and self.structure.storeys > 1
+
+    def starts(self, kind: str | None = None) -> list[Building]:
+        """Buildings to start from, of the site's kind or of another. `auto` starts in shear."""
+        if self.building:
+            return [self.building]
+        stiffness = np.ones(self.structure.storeys) if self.nominal is None else self.nominal
+        kind = kind or self.structure.model
+        return starts_of("shear" if kind == "auto" else kind)(self.mass, stiffness, self.height)

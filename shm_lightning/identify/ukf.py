@@ -12,11 +12,13 @@ from scipy import integrate
 from threadpoolctl import threadpool_limits
 
 from shm_lightning.arrays import Array
+from shm_lightning.identify.comparison import RecordFit
 from shm_lightning.identify.estimate import Estimate
 from shm_lightning.identify.measurement import Measurement
 from shm_lightning.identify.pointwise import compare, verified
 from shm_lightning.identify.survey import Survey
 from shm_lightning.records import filtering
+from shm_lightning.structures.energy import natural_modes
 
 _UPDATES, _LOAD_POINTS = 4, 8  # a cycle of the highest mode; a step
 _LEAST_NOISE = 1e-4  # of a sensor's power
@@ -31,17 +33,18 @@ def identify(survey: Survey) -> Estimate:
 
 
 @threadpool_limits.wrap(limits=1)  # the matrices are too small to gain from threads
-def _fit(measurement: Measurement) -> Estimate:
+def _fit(measurement: Measurement) -> RecordFit:
     frame, tracker = measurement.frame, _Filter(measurement)
-    unknowns = np.append(np.zeros(len(frame.members)), np.full(frame.storeys, _FIRST_DAMPING))
+    members = frame.logs(frame.members)
+    unknowns = np.append(np.zeros(len(members)), np.full(frame.freedoms, _FIRST_DAMPING))
     reasons = []
     try:
         for settings in _PASSES:
             unknowns = tracker.run(unknowns, *settings)
     except np.linalg.LinAlgError:
         reasons.append("The filter diverged. Use the default method.")
-    logs, damping = np.split(unknowns, [len(frame.members)])
-    after = frame.with_members(frame.members * np.exp(logs.clip(-6, 6)))
+    logs, damping = np.split(unknowns, [len(members)])
+    after = frame.with_logs(frame.members, members + logs.clip(-6, 6))
     return verified("ukf", measurement, after, damping.clip(0, _MOST_DAMPING), reasons=reasons)
 
 
@@ -50,47 +53,50 @@ class _Filter(UnscentedKalmanFilter):
 
     def __init__(self, measurement: Measurement) -> None:
         self.frame = frame = measurement.frame
+        self.logs, self.members = frame.logs(), frame.positions(frame.members)
         highest = frame.frequencies_hz[-1]
         record = filtering.band_limit(measurement.record, highest, _UPDATES * _LOAD_POINTS)
         scale, self.top = record.acceleration.std(), 2 * np.pi * highest
         self.times = np.arange(_LOAD_POINTS + 1) * self.top / record.rate
         self.weights = integrate.simpson(np.eye(len(self.times)), x=self.times)
-        self.loads, self.rows = record.load(frame.mass) / frame.mass / scale, record.sensor_rows
-        self.readings = record.relative_acceleration / scale - self.loads[:, self.rows]
+        self.loads = np.linalg.solve(frame.matrices.mass, frame.load(record).T).T / scale
+        seen = frame.floor_matrix[record.sensor_rows]
+        self.readings = record.relative_acceleration / scale - self.loads @ seen.T
         in_band = record.rate / _LOAD_POINTS / measurement.record.rate
         share = min(0.3, filtering.noise_share(measurement.record, highest)) * min(1, in_band)
-        size, sensors = 3 * frame.storeys + len(frame.members), len(self.rows)
+        size = 3 * frame.freedoms + len(self.members)
         points = MerweScaledSigmaPoints(size, alpha=0.1, beta=2, kappa=0)
-        super().__init__(size, sensors, self.times[-1], lambda x: x[self.rows], None, points)
+        reads = np.pad(seen, ((0, 0), (0, size - frame.freedoms))).dot
+        super().__init__(size, len(seen), self.times[-1], reads, None, points)
         self.R = np.diag((share + _LEAST_NOISE) * (record.acceleration / scale).var(0))
 
     def run(self, unknowns: Array, spread: float, damping_spread: float, slack: float) -> Array:
-        floors, members = self.frame.storeys, len(self.frame.members)
-        counts = [floors, floors, members, floors]
-        self.x = np.append(np.zeros(2 * floors), unknowns)
+        freedoms = self.frame.freedoms
+        counts = [freedoms, freedoms, len(self.members), freedoms]
+        self.x = np.append(np.zeros(2 * freedoms), unknowns)
         self.P = np.diag(np.repeat([10, 10, spread**2, damping_spread**2], counts))
         self.Q = np.diag(np.repeat([slack, slack, 0, 0], counts) + 1e-14)
         for end in range(_LOAD_POINTS, len(self.loads), _LOAD_POINTS):
             self.predict(load=self.loads[end - _LOAD_POINTS : end + 1])
             self.update(self.readings[end])
-        return self.x[2 * floors :]
+        return self.x[2 * freedoms :]
 
     def compute_process_sigmas(self, dt: float, fx: None = None, *, load: Array) -> None:
         """With z = ẏ − s̄ y for a mode of pole s, ż = s z + s² p, and z(h) follows by quadrature."""
-        frame, floors, root = self.frame, self.frame.storeys, np.sqrt(self.frame.mass)
-        sigmas = self.points_fn.sigma_points(self.x, self.P)
-        y, rate, logs, damping = np.split(
-            sigmas, np.cumsum([floors, floors, len(frame.members)]), axis=1
+        freedoms, sigmas = self.frame.freedoms, self.points_fn.sigma_points(self.x, self.P)
+        y, rate, changes, damping = np.split(
+            sigmas, np.cumsum([freedoms, freedoms, len(self.members)]), axis=1
         )
-        stiffness = frame.stiffness_matrices(frame.members * np.exp(logs.clip(-6, 6)))
-        squares, shapes = np.linalg.eigh(stiffness / np.outer(root, root) / self.top**2)
+        logs = np.tile(self.logs, (len(sigmas), 1))
+        logs[:, self.members] += changes.clip(-6, 6)
+        matrices = self.frame.energy.matrices(logs)
+        omega, shapes = natural_modes(matrices)
+        to_modes = matrices.mass @ shapes
         damping = damping.clip(-_MOST_DAMPING, _MOST_DAMPING)
-        pole = np.sqrt(squares) * (1j * np.sqrt(1 - damping**2) - damping)
-        y, rate = (np.einsum("sf,sfm->sm", root * part, shapes) for part in (y, rate))
+        pole = omega / self.top * (1j * np.sqrt(1 - damping**2) - damping)
+        y, rate = (np.einsum("sf,sfm->sm", part, to_modes) for part in (y, rate))
         fades = np.exp(pole[:, None] * self.times[::-1, None])
-        forced = pole**2 * (self.weights @ (fades * (root * load @ shapes)))
+        forced = pole**2 * (self.weights @ (fades * (load @ to_modes)))
         z = fades[:, 0] * (rate - pole.conj() * y) + forced
-        y, rate = (
-            np.einsum("sfm,sm->sf", shapes, part.imag / pole.imag) / root for part in (z, pole * z)
-        )
-        self.sigmas_f = np.hstack([y, rate, sigmas[:, 2 * floors :]])
+        y, rate = (np.einsum("sfm,sm->sf", shapes, part.imag / pole.imag) for part in (z, pole * z))
+        self.sigmas_f = np.hstack([y, rate, sigmas[:, 2 * freedoms :]])

@@ -20,17 +20,17 @@ class Finding(NamedTuple):
 
     Attributes:
         loss: The fraction of stiffness lost.
-        low: The 95% interval's lower end. It and the rest are None where a method has no interval.
+        low: The 95% interval's lower end.
         high: Its upper end.
         verdict: `damaged`, `stiffer`, `unchanged` or `undetermined`.
         detectable: The smallest loss that would be called damaged four times in five.
     """
 
     loss: float
-    low: float | None = None
-    high: float | None = None
-    verdict: str | None = None
-    detectable: float | None = None
+    low: float
+    high: float
+    verdict: str
+    detectable: float
 
 
 def judge(loss: float, deviation: float, chance: float, trusted: bool) -> Finding:
@@ -43,7 +43,7 @@ def judge(loss: float, deviation: float, chance: float, trusted: bool) -> Findin
     elif abs(change) > critical * deviation:
         verdict = "damaged" if loss > 0 else "stiffer"
     else:
-        verdict = "unchanged" if high < LARGEST_UNCHANGED else "undetermined"
+        verdict = "unchanged" if low <= 0 <= high < LARGEST_UNCHANGED else "undetermined"
     detectable = -math.expm1(-(critical + NormalDist().inv_cdf(_POWER)) * deviation)
     return Finding(loss, low, high, verdict, detectable)
 

@@ -8,10 +8,17 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, mo
 from shm_lightning.errors import InputError
 from shm_lightning.records.hazus import hazus_class
 from shm_lightning.records.schema import Finite, Positive, Section, describe, lower
+from shm_lightning.structures.kinds import KINDS
 
 MAX_STOREYS = 200
 _MOST_DRIFT = 0.15  # a larger limit is a percentage that lacks its sign
 _BY_STOREY = ("mass", "stiffness", "height")
+
+
+def _known_model(model: str) -> str:
+    if model not in ("auto", *KINDS):
+        raise ValueError(f"unknown model {model!r}; use auto, {', '.join(KINDS)}")
+    return model
 
 
 def _both_directions(value: Any) -> Any:
@@ -77,7 +84,7 @@ class Structure(Section):
     azimuth: Annotated[Finite, Field(ge=-360, le=360)] | None = None
     hazus: Hazus | None = None
     drift_limits: DriftLimits | None = None
-    model: Annotated[Literal["auto", "shear", "moment_frame"], BeforeValidator(lower)] = "auto"
+    model: Annotated[str, BeforeValidator(lower), AfterValidator(_known_model)] = "auto"
     tolerance: Fraction = 0.10
     variation: Fraction = 0.02
 

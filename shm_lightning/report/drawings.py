@@ -15,18 +15,14 @@ def frame_drawing(estimate: Estimate) -> dict[str, Any]:
     """The frame, and beside each storey its loss and interval on a common axis."""
     storeys, beams = estimate.storeys, estimate.beams
     pitch = max(17, min(40, 300 // len(storeys)))
-    ends = np.clip([v for s in storeys for v in (s.loss, s.low, s.high) if v is not None], -0.5, 1)
+    ends = np.clip([v for s in storeys for v in (s.loss, s.low, s.high)], -0.5, 1)
     # At least 10% wide, so that a healthy frame's scatter does not look like damage.
     ticks = np.array(
         MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(min(0, ends.min()), max(0.1, ends.max()))
     )
 
-    def across(loss: float | None) -> float | None:
-        return (
-            None
-            if loss is None
-            else round(float(np.interp(loss, ticks[[0, -1]], [_LEFT, _RIGHT])), 1)
-        )
+    def across(loss: float) -> float:
+        return round(float(np.interp(loss, ticks[[0, -1]], [_LEFT, _RIGHT])), 1)
 
     rows = [
         {
@@ -51,7 +47,8 @@ def frame_drawing(estimate: Estimate) -> dict[str, Any]:
 def mode_shapes(estimate: Estimate) -> list[list[str]]:
     """The points of the lowest modes' shapes, before and after, in a 100 × 160 box."""
     before, after = (
-        frame.modes()[1].T[:_MOST_MODES] for frame in (estimate.before, estimate.after)
+        (frame.floor_matrix @ frame.modes()[1]).T[:_MOST_MODES]
+        for frame in (estimate.before, estimate.after)
     )
     levels = np.linspace(155, 5, len(estimate.loss) + 1)
     pairs = []

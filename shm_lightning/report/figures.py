@@ -19,11 +19,9 @@ def damage_figure(estimate: Estimate, true_loss: Array | None) -> Figure:
     figure = Figure(figsize=(6, 2.2 + 0.25 * len(storeys)), layout="constrained")
     axes = figure.subplots()
     colour = "0.6" if estimate.reasons else "tab:blue"
-    ends = np.array(
-        [[s.loss] * 2 if s.low is None else [s.low, s.high] for s in estimate.storeys]
-    ).T
+    ends = np.array([[s.low, s.high] for s in estimate.storeys]).T
     ends = ends.clip(min=min(-0.5, estimate.loss.min()))
-    reach = None if estimate.deviation is None else np.abs(ends - estimate.loss)
+    reach = np.abs(ends - estimate.loss)
     bars = axes.barh(storeys, estimate.loss, xerr=reach, color=colour, label="identified")
     axes.bar_label(bars, [f"{loss:z.1%}" for loss in estimate.loss], padding=6)
     if true_loss is not None:

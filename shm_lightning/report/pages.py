@@ -11,13 +11,9 @@ from shm_lightning.report.frame import Provenance, render
 def identification_page(
     estimate: Estimate, survey: Survey, figures: Mapping[str, bytes], origin: Provenance
 ) -> bytes:
-    before, after, count = (
-        estimate.before.frequencies_hz,
-        estimate.frequencies_hz,
-        len(estimate.loss),
-    )
+    before, after = estimate.before.frequencies_hz, estimate.frequencies_hz
     modes = {
-        "Mode": range(1, count + 1),
+        "Mode": range(1, len(after) + 1),
         "Before (Hz)": [f"{hz:.3f}" for hz in before],
         "After (Hz)": [f"{hz:.3f}" for hz in after],
         "Change": [f"{change:+z.2%}" for change in after / before - 1],

@@ -12,12 +12,6 @@ def headline(estimate: Estimate) -> list[str]:
     """The verdict: one sentence, and then what qualifies it."""
     if estimate.reasons:
         return ["This result is unreliable. Do not judge the structure by it."]
-    if estimate.deviation is None:
-        storey = int(estimate.loss.argmax())
-        return [
-            f"The largest loss is {estimate.loss[storey]:z.1%}, in storey {storey + 1}.",
-            "This method gives no interval, so it cannot say whether that is damage.",
-        ]
     storeys, beams = estimate.storeys, estimate.beams
     damaged, damaged_beams = _having(storeys, "damaged"), _having(beams, "damaged")
     unknown, stiffer = _having(storeys, "undetermined"), _having(storeys, "stiffer")
@@ -25,8 +19,10 @@ def headline(estimate: Estimate) -> list[str]:
     places += [f"the beams of {_listed('floor', damaged_beams)}"] if damaged_beams else []
     if places:
         lines = [f"Damage found in {', and in '.join(places)}."]
+    elif stiffer and estimate.baselines:
+        lines = ["The frame is stiffer than its baseline, so the two may be exchanged."]
     elif len(unknown) == len(storeys):
-        return ["These records cannot tell whether any storey is damaged."]
+        lines = ["These records cannot tell whether any storey is damaged."]
     else:
         lines = [
             "No damage found" + (", but some storeys could not be judged." if unknown else ".")
@@ -41,10 +37,15 @@ def headline(estimate: Estimate) -> list[str]:
                 f"The {name} {n} have lost {found.loss:.1%} of their stiffness "
                 f"({_interval(found)})."
             )
-    if unknown:
+    if wide := [n for n in unknown if storeys[n - 1].high >= LARGEST_UNCHANGED]:
         lines.append(
             f"A loss of {LARGEST_UNCHANGED:.0%} or more cannot be ruled out in "
-            f"{_listed('storey', unknown)}."
+            f"{_listed('storey', wide)}."
+        )
+    if slight := [n for n in unknown if n not in wide]:
+        lines.append(
+            f"A small change shows in {_listed('storey', slight)}, but among this many storeys "
+            "chance could give it."
         )
     if unknown_beams := _having(beams, "undetermined"):
         lines.append(f"The beams of {_listed('floor', unknown_beams)} could not be judged.")
@@ -65,15 +66,13 @@ def storey_columns(estimate: Estimate) -> dict[str, list[str]]:
 
 
 def finding_columns(heading: str, findings: Sequence[Finding]) -> dict[str, list[str]]:
-    columns = {
+    return {
         heading: [str(n + 1) for n in range(len(findings))],
         "Loss": [f"{found.loss:z.2%}" for found in findings],
+        "95% interval": [_interval(found) for found in findings],
+        "Verdict": [found.verdict for found in findings],
+        "Detectable": [f"{found.detectable:.1%}" for found in findings],
     }
-    if findings[0].verdict is not None:
-        columns["95% interval"] = [_interval(found) for found in findings]
-        columns["Verdict"] = [str(found.verdict) for found in findings]
-        columns["Detectable"] = [f"{found.detectable:.1%}" for found in findings]
-    return columns
 
 
 def _interval(found: Finding) -> str:

@@ -8,7 +8,7 @@ from scipy import signal
 
 from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
-from shm_lightning.structures.frame import Frame
+from shm_lightning.structures.building import Building
 
 TOLERANCE = 1e-5  # change between two halvings of the step, over each output's peak
 _MOST_HALVINGS = 24
@@ -17,30 +17,32 @@ _REACH = 10  # samples on each side that shape the load between two of them
 
 
 def respond(
-    frame: Frame,
+    frame: Building,
     damping: Array,
     rate: float,
     ground: Array,
     initial_displacement: Array | None = None,
     force: Array | None = None,
 ) -> Array:
-    """Absolute floor accelerations, (time, floor) in m/s², from M ü + C u̇ + K u = F − M 1 g.
+    """Absolute floor accelerations, (time, floor) in m/s², from M ü + C u̇ + K u = L g + F.
 
     Args:
         frame: The frame, which starts with no velocity.
         damping: Ratio of each mode, (mode,).
         rate: Of the loads and the response, Hz.
         ground: g, (time,), m/s².
-        initial_displacement: (floor,), m; zero if left out.
+        initial_displacement: (freedom,), m; zero if left out.
         force: F, (time, floor), N; zero if left out.
     """
     omega, shapes = frame.modes()
-    start = np.zeros(frame.storeys) if initial_displacement is None else initial_displacement
-    load = -np.outer(ground, frame.mass) + (0 if force is None else force)
-    relative = superpose(
-        omega, damping, rate, load @ shapes, shapes, shapes.T @ (frame.mass * start)
-    )
-    return relative + ground[:, None]
+    matrices, floors = frame.matrices, frame.floor_matrix @ shapes
+    load = np.outer(ground, matrices.ground_load[:, 0] @ shapes)
+    if force is not None:
+        load += force @ floors
+    start = np.zeros(frame.freedoms)
+    if initial_displacement is not None:
+        start = shapes.T @ matrices.mass @ initial_displacement
+    return superpose(omega, damping, rate, load, floors, start) + ground[:, None]
 
 
 def superpose(

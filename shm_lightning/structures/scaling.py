@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Self
 
-from shm_lightning.structures.frame import Frame
+from shm_lightning.structures.building import Building
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Scales:
     acceleration: float = 1.0
 
     @classmethod
-    def of(cls, frame: Frame, peak_acceleration: float) -> Self:
+    def of(cls, frame: Building, peak_acceleration: float) -> Self:
         return cls(float(frame.mass.max()), float(frame.stiffness_matrix.max()), peak_acceleration)
 
     @property

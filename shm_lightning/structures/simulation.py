@@ -14,8 +14,8 @@ from shm_lightning.records.record import Record
 from shm_lightning.records.structure import MAX_STOREYS, Structure
 from shm_lightning.records.units import GRAVITY
 from shm_lightning.structures import ground_motions, newmark
-from shm_lightning.structures.frame import damping_ratios, per_storey
-from shm_lightning.structures.shear_frame import ShearFrame
+from shm_lightning.structures.building import Building, damping_ratios, per_storey
+from shm_lightning.structures.kinds.shear import shear_frame
 
 MAX_SAMPLES = 2_000_000
 
@@ -32,7 +32,7 @@ DAMAGE_CASES = {
 class Simulation:
     """A simulated record with its undamaged frame and the loss that was planted, (storey,)."""
 
-    frame: ShearFrame
+    frame: Building
     record: Record
     true_loss: Array
 
@@ -90,7 +90,7 @@ def simulate(
     if rate is None:
         rate = 500.0 if excitation == "white_noise" else 200.0
     _require(1 <= storeys <= MAX_STOREYS, f"storeys must be 1 to {MAX_STOREYS}, not {storeys}.")
-    frame = ShearFrame(
+    frame = shear_frame(
         per_storey("mass", mass, storeys), per_storey("stiffness", stiffness, storeys)
     )
     planted = np.resize(DAMAGE_CASES[damage], storeys) if isinstance(damage, str) else damage

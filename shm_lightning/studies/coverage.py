@@ -1,13 +1,13 @@
-"""How often the spectral method's intervals and verdicts are right, on random simulated frames."""
+"""How often a method's intervals and verdicts are right, on random simulated frames."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from shm_lightning.arrays import Array
-from shm_lightning.identify.spectral import identify
-from shm_lightning.studies.random_frames import random_trial
+from shm_lightning.identify.methods import identify
+from shm_lightning.studies.random_frames import Trial, random_trial
 
 
 class Outcome(NamedTuple):
@@ -16,6 +16,7 @@ class Outcome(NamedTuple):
     Attributes:
         covered: Whether each storey's interval holds its planted loss, (storey,).
         found: Whether each damaged storey was called so; empty without a baseline and all floors.
+        widths: Of each storey's interval, (storey,).
         alarm: Whether any member was called damaged or stiffer; None unless the frame is healthy.
         misplaced: Whether a sound storey of a damaged frame was called damaged; likewise.
     """
@@ -26,6 +27,7 @@ class Outcome(NamedTuple):
     unreliable: bool
     covered: Array
     found: Array
+    widths: Array
     alarm: bool | None
     misplaced: bool | None
 
@@ -42,9 +44,11 @@ class Share(NamedTuple):
         return f"{self.rate:.1%} ({self.hits} of {self.total})"
 
 
-def run_trial(seed: int) -> Outcome:
-    trial = random_trial(seed)
-    survey, loss, estimate = trial.survey, trial.loss, identify(trial.survey)
+def run_trial(
+    seed: int, make: Callable[[int], Trial] = random_trial, method: str = "spectral"
+) -> Outcome:
+    trial = make(seed)
+    survey, loss, estimate = trial.survey, trial.loss, identify(trial.survey, method)
     low, high = np.array([(storey.low, storey.high) for storey in estimate.storeys]).T
     damaged = np.array([storey.verdict == "damaged" for storey in estimate.storeys])
     changed = any(m.verdict in ("damaged", "stiffer") for m in estimate.storeys + estimate.beams)
@@ -57,6 +61,7 @@ def run_trial(seed: int) -> Outcome:
         unreliable=bool(estimate.reasons),
         covered=(low <= loss) & (loss <= high) & (not estimate.reasons),
         found=damaged[(loss >= 0.1) & full],
+        widths=high - low,
         alarm=changed if healthy else None,
         misplaced=None if healthy else bool(damaged[loss == 0].any()),
     )

@@ -11,9 +11,9 @@ from shm_lightning.identify.verdicts import Z95
 from shm_lightning.records.record import Record
 from shm_lightning.records.site import Structure
 from shm_lightning.structures import ground_motions, newmark
-from shm_lightning.structures.frame import Frame
-from shm_lightning.structures.moment_frame import MomentFrame
-from shm_lightning.structures.shear_frame import ShearFrame
+from shm_lightning.structures.building import Building
+from shm_lightning.structures.kinds.moment_frame import moment_frame
+from shm_lightning.structures.kinds.shear import shear_frame
 from shm_lightning.structures.simulation import add_noise
 from shm_lightning.structures.space_frame import SpaceFrame
 
@@ -75,30 +75,41 @@ def random_trial(seed: int) -> Trial:
         structure = structure.model_copy(update={"stiffness": nominal.tolist()})
     excitation: Any = load.removeprefix("hidden ")
     survey = Survey(structure, excitation, [shaking.record(damaged)], baselines)
-    reference = plane if baselines else survey.nominal or plane
-    apparent = 1 - plane.stiffness * (1 - loss) * shift / reference.stiffness
+    reference = plane.stiffness if survey.nominal is None else survey.nominal
+    apparent = 1 - plane.stiffness * (1 - loss) * shift / reference
     return Trial(survey, loss, beam_loss, apparent, kind, load)
+
+
+def rough_trial(seed: int) -> Trial:
+    """A `random_trial` under a noisy ground motion or force, whose masses are up to 7% off."""
+    trial = random_trial(len(LOADS) * seed + LOADS.index("force" if seed % 2 else "ground"))
+    structure = trial.survey.structure
+    mass = trial.survey.mass * np.random.default_rng(seed).uniform(0.93, 1.07, structure.storeys)
+    structure = structure.model_copy(update={"mass": mass.tolist()})
+    return replace(trial, survey=replace(trial.survey, structure=structure))
 
 
 def _plane_frames(
     rng: np.random.Generator, kind: str, height: Array, shift: float, loss: Array, beam_loss: Array
-) -> tuple[Frame, Frame, Frame]:
+) -> tuple[Building, Building, Building]:
     """The healthy frame, the damaged one, and the healthy one again as the engineer's model."""
     mass, stiffness = rng.uniform(0.7, 1.3, (2, len(height)))
     taper = np.linspace(1, rng.uniform(0.5, 1), len(height))
-    frame: Frame = ShearFrame(mass * 10 ** rng.uniform(0, 5), stiffness * taper)
+    frame = shear_frame(mass * 10 ** rng.uniform(0, 5), stiffness * taper)
     if kind == "moment_frame":
         ratio = 10 ** rng.uniform(-0.6, 0.6) * rng.uniform(0.8, 1.2, len(height))
-        frame = MomentFrame.of(frame, height, ratio)
-    first_hz = 10 ** rng.uniform(-0.2, 1)
-    frame = frame.with_members(frame.members * (first_hz / frame.frequencies_hz[0]) ** 2)
-    kept = 1 - np.append(loss, beam_loss)[: len(frame.members)]
-    return frame, frame.with_members(frame.members * kept * shift), frame
+        frame = moment_frame(
+            frame.mass, frame.stiffness, height, ratio * frame.stiffness * height**2
+        )
+    frame = frame.tuned(first_hz=10 ** rng.uniform(-0.2, 1))
+    losses = {"stiffness": loss, "beams": beam_loss}
+    left = {name: frame.parameters[name] * (1 - losses[name]) * shift for name in frame.members}
+    return frame, frame.with_parameters(**left), frame
 
 
 def _space_frames(
     rng: np.random.Generator, kind: str, height: Array, shift: float, loss: Array, beam_loss: Array
-) -> tuple[SpaceFrame, SpaceFrame, Frame]:
+) -> tuple[SpaceFrame, SpaceFrame, Building]:
     """A laboratory frame whose members differ a little, so that it twists as it sways."""
     storeys = len(height)
 
@@ -116,7 +127,7 @@ def _space_frames(
         modulus=frame.modulus * shift,
     )
     springs = frame.modulus * (beams[:, ::2] ** 4).sum(1) / frame.bay[0]
-    return frame, damaged, MomentFrame(frame.mass, frame.stiffness, frame.height, springs)
+    return frame, damaged, moment_frame(frame.mass, frame.stiffness, frame.height, springs)
 
 
 class _Shaking:
@@ -142,7 +153,7 @@ class _Shaking:
         self.damping = rng.uniform(0.005, 0.04, 24 * len(mass))
         self.exposure = mass * rng.uniform(0.5, 1.5, len(mass))
 
-    def record(self, frame: Frame | SpaceFrame) -> Record:
+    def record(self, frame: Building | SpaceFrame) -> Record:
         rng, samples, storeys = self.rng, self.samples, len(self.mass)
         lead = samples // 4 * (self.load == "ambient")  # so that the record starts in motion
         ground, force = np.zeros(samples + lead), np.zeros((samples + lead, storeys))
@@ -171,7 +182,7 @@ class _Shaking:
         )
 
     def _respond(
-        self, frame: Frame | SpaceFrame, ground: Array, force: Array, release: Array
+        self, frame: Building | SpaceFrame, ground: Array, force: Array, release: Array
     ) -> Array:
         """Absolute accelerations, (time, floor). `release` is a static force let go at first."""
         if isinstance(frame, SpaceFrame):

@@ -1,28 +1,34 @@
 """The LightningModule behind every P-PINN recipe."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, Literal
 
 import torch
 from lightning.pytorch import LightningModule
 from lightning.pytorch.utilities.types import OptimizerLRScheduler
-from torch import Tensor
+from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
 from shm_lightning.errors import InputError
 from shm_lightning.identify.estimate import Estimate
-from shm_lightning.identify.measurement import Measurement
-from shm_lightning.identify.pointwise import verified
 from shm_lightning.identify.ppinn import stored
-from shm_lightning.identify.ppinn.collocation import Collocation, Windows
+from shm_lightning.identify.ppinn.collocation import (
+    Collocation,
+    Windows,
+    needs_windows,
+    window_slices,
+)
 from shm_lightning.identify.ppinn.equation import Equation
+from shm_lightning.identify.ppinn.gauss_newton import curvature_interval, gauss_newton_step
 from shm_lightning.identify.ppinn.loss import LossTerms, loss_terms
 from shm_lightning.identify.ppinn.network import SineNetworks, read_out
 from shm_lightning.identify.ppinn.output_layers import OutputLayerSystem
 from shm_lightning.identify.ppinn.plain_loss import PlainLoss
+from shm_lightning.identify.ppinn.problem import Problem
+from shm_lightning.identify.ppinn.result import estimate_of
 from shm_lightning.identify.ppinn.schedule import Schedule
-from shm_lightning.identify.ppinn.steering import curvature_is_due, steer
-from shm_lightning.structures.frame import damping_ratios
+from shm_lightning.identify.survey import Survey
+from shm_lightning.structures.building import damping_ratios
 
 
 def one_batch() -> DataLoader[int]:
@@ -48,7 +54,7 @@ class PPINN(LightningModule):
         band_limit: Filter and resample the record to the frame's band, and ignore sensor offsets.
         windows: When to cut the record into windows, each with output layers of its own.
             `if_needed` fits it whole, as the paper does, unless it is too long or noisy for that.
-        solve_output: Solve for the output layers at each step, and steer the indices by the loss's
+        solve_output: Solve for the output layers at each step, and move the indices by the loss's
             curvature. If off, Adam moves everything along the plain gradient.
         allow_stiffer: Let an index fall below zero. If off, a frame that is stiffer than its
             nominal model reads as healthy, and damage can hide in the difference.
@@ -77,99 +83,114 @@ class PPINN(LightningModule):
         self.schedule = Schedule(**schedule) if isinstance(schedule, dict) else schedule
         self.save_hyperparameters(logger=False)
         self.hparams["schedule"] = asdict(self.schedule)
-        self.measurement: Measurement | None = None
+        self.problem: Problem | None = None
 
-    def prepare(self, measurement: Measurement) -> None:
-        """Build the networks, from random weights and indices. Their sizes follow the record."""
-        options, frame = self.hparams, measurement.frame
+    def prepare(self, survey: Survey) -> None:
+        """Build the networks, from random weights and indices. Their sizes follow the records."""
+        self._build(Problem.of(survey))
+
+    def _build(self, problem: Problem) -> None:
+        options, modes = self.hparams, problem.frame.freedoms
         learn = options["damping"] == "learn"
-        damping = None if learn else damping_ratios(options["damping"], frame.storeys)
-        self.points = Collocation(
-            measurement,
-            options["width"],
-            options["windows"],
-            options["band_limit"],
-            options["scale"],
+        damping = None if learn else damping_ratios(options["damping"], modes)
+        self.windowed = needs_windows(problem, options["width"], options["windows"])
+        settings = options["width"], self.windowed, options["band_limit"], options["scale"]
+        self.records: Any = nn.ModuleList(
+            Collocation(problem, n, *settings) for n in range(len(problem.survey.all_records))
         )
+        first = self.records[0]
         self.networks = SineNetworks(
-            frame.storeys,
-            self.points.windows,
-            self.points.first_layer_band,
+            first.networks,
+            sum(points.windows for points in self.records),
+            first.first_layer_band,
             options["width"],
             options["depth"],
             options["shared_network"],
         )
-        self.equation = Equation(frame, self.points.scales, damping)
+        self.equation = Equation(problem, first.scales, damping)
         self.epochs_done = 0  # no buffer, which would wait for a GPU whenever it is read
         self.register_buffer("curvature", torch.eye(len(self.equation.unknowns)).double())
-        self.measurement = measurement
+        self.problem = problem
 
     def setup(self, stage: str) -> None:
-        if data := self.trainer.datamodule:  # type: ignore[attr-defined]
-            self._bind(data.measurement)
+        data = self.trainer.datamodule  # type: ignore[attr-defined]
+        if data and self.problem:
+            self.problem = self.problem.for_survey(data.survey)
+        elif data:
+            self.prepare(data.survey)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint["measurement"] = stored.pack(self._prepared())
+        checkpoint.update(stored.pack(self._prepared()))
         checkpoint["state_dict"]["epochs_done"] = torch.tensor(self.epochs_done)
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        self._bind(stored.unpack(checkpoint["measurement"]))
+        """The networks are built again as the checkpoint's fit had them."""
+        problem = stored.unpack(checkpoint)
+        if self.problem:
+            problem = problem.for_survey(self.problem.survey)
+            if problem.survey is self.problem.survey:  # its spectral fit need not be made again
+                problem = replace(problem, likeliest=self.problem.likeliest)
+        self._build(problem)
         self.epochs_done = int(checkpoint["state_dict"].pop("epochs_done"))
 
-    def _bind(self, measurement: Measurement) -> None:
-        if self.measurement is None:
-            self.prepare(measurement)
-        elif not self.measurement.matches(measurement):
-            raise InputError(
-                "The checkpoint was fitted to another record or frame, and its losses say nothing "
-                "of this one. Give its run's config.yaml as --config, or fit this record afresh."
-            )
-
-    def _prepared(self) -> Measurement:
-        if self.measurement is None:
+    def _prepared(self) -> Problem:
+        if self.problem is None:
             raise RuntimeError("Fit the model, or load it from a checkpoint, first.")
-        return self.measurement
+        return self.problem
 
     @property
     def physics_weight(self) -> float:
         return self.schedule.physics_weight(
-            self.epochs_done, self.points.windowed, self.equation.has_beams
+            self.epochs_done, self.windowed, self.equation.has_beams
         )
 
-    def forward(self, update_curvature: bool = False) -> tuple[Tensor, LossTerms]:
-        """The scaled motion, (floor, 3, time, window), and the loss terms."""
-        matrices, points = self.equation(self.equation.unknowns), self.points
-        if self.hparams["solve_output"]:
-            motion = self._best_motion(matrices, update_curvature)
-        else:
-            parts = [self.networks(points.time[at]) for at in points.stretches]
-            motion = torch.cat(parts, dim=2).double()
-        return motion, loss_terms(motion, matrices, points)
+    def forward(self, update_curvature: bool = False) -> tuple[list[Tensor], list[LossTerms]]:
+        """Each record's scaled outputs, (network, 3, time, window), and its loss terms."""
+        motions, terms = [], []
+        all_matrices = self.equation(self.equation.by_record)
+        for n, windows in enumerate(window_slices(self.records)):
+            matrices, points = all_matrices[n], self.records[n]
+            if self.hparams["solve_output"]:
+                motions.append(self._best_motion(n, windows, matrices, update_curvature))
+            else:
+                parts = [self.networks(points.time[at], windows) for at in points.stretches]
+                motions.append(torch.cat(parts, dim=2).double())
+            terms.append(loss_terms(motions[-1], matrices, points))
+        return motions, terms
 
-    def _best_motion(self, matrices: Tensor, update_curvature: bool) -> Tensor:
-        features = self.networks.features(self.points.time)
+    def _best_motion(
+        self, record: int, windows: slice, matrices: Tensor, update_curvature: bool
+    ) -> Tensor:
+        points, unknowns = self.records[record], self.equation.by_record[record]
+        features = self.networks.features(points.time)
         # At their optimum the output layers pass no gradient on, so none is taken through them.
         with torch.no_grad():
             precise = features.double()
-            system = OutputLayerSystem(precise, matrices, self.points, self.physics_weight)
+            system = OutputLayerSystem(precise, matrices, points, self.physics_weight)
             output = system.solve()
-            self.networks.output.copy_(output)
+            self.networks.output[..., windows] = output
             motion = read_out(precise, output)
             if update_curvature:
-                self.curvature.copy_(system.curvature(self.equation.sensitivities(), motion))
+                own = slice(record * len(unknowns), (record + 1) * len(unknowns))
+                self.curvature[own, own] = system.curvature(
+                    self.equation.jacobian(unknowns), motion
+                )
         # The value needs float64, and the gradient does not.
-        rough = read_out(features, self.networks.output.detach())
+        rough = read_out(features, output.to(features.dtype))
         return motion + (rough - rough.detach())
 
     def on_train_start(self) -> None:
         if not self.hparams["solve_output"]:
-            self.plain_loss = PlainLoss(self.networks, self.equation, self.points)
+            self.plain_loss = PlainLoss(self.networks, self.equation, self.records)
 
     def training_step(self, batch: int, batch_idx: int) -> Tensor:
         weight = self.physics_weight
         if self.hparams["solve_output"]:
-            _, terms = self(curvature_is_due(self.equation, self.epochs_done))
-            loss = terms.objective(weight)
+            interval = curvature_interval(self.equation, self.records)
+            _, by_record = self(self.epochs_done % interval == 0)
+            objectives = torch.stack([terms.objective(weight) for terms in by_record])
+            loss, terms = objectives.sum(), LossTerms.summed(by_record)
+            self.objectives = objectives.detach()
         else:
             loss, terms = self.plain_loss(weight)
         if (self.global_step + 1) % max(1, self.trainer.log_every_n_steps) == 0:  # type: ignore[attr-defined]
@@ -182,18 +203,26 @@ class PPINN(LightningModule):
             self.log_dict(self._metrics("loss", terms) | schedule, batch_size=1)
         return loss
 
+    @torch.no_grad()
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
-        if self.hparams["solve_output"]:
-            rise = self.physics_weight / self.schedule.first_weight
-            steer(
-                self.equation, self.points, self.curvature, optimizer.param_groups[-1]["lr"], rise
-            )
+        if not self.hparams["solve_output"]:
+            return
+        equation = self.equation
+        fitted = equation, self.records, self.objectives, self.curvature
+        if not self.windowed and equation.is_plain:
+            equation.unknowns.grad = gauss_newton_step(*fitted) * 2 / self.records[0].count
+            return
+        # A high weight, or beams that trade against columns, make a valley so narrow that even
+        # Adam's rescaling leaves it. So half of the step is taken, up to the same rate.
+        step = gauss_newton_step(*fitted, longest=2 * optimizer.param_groups[-1]["lr"]) / 2
+        equation.unknowns.grad = None
+        equation.unknowns.sub_(step)
 
     def validation_step(self, batch: int, batch_idx: int) -> None:
-        self.log_dict(self._metrics("val", self()[1]), batch_size=1)
+        self.log_dict(self._metrics("val", LossTerms.summed(self()[1])), batch_size=1)
 
     def test_step(self, batch: int, batch_idx: int) -> None:
-        self.log_dict(self._metrics("test", self()[1]), batch_size=1)
+        self.log_dict(self._metrics("test", LossTerms.summed(self()[1])), batch_size=1)
 
     def predict_step(self, batch: int, batch_idx: int) -> dict[str, Any]:
         return self.estimate().to_json()
@@ -236,18 +265,13 @@ class PPINN(LightningModule):
 
     @torch.no_grad()
     def estimate(self) -> Estimate:
-        """The losses as they stand, checked against a fresh simulation."""
-        measurement, equation = self._prepared(), self.equation
-        remaining = equation.remaining(equation.unknowns).cpu().numpy()
-        after = measurement.frame.with_members(measurement.frame.members * remaining)
-        damping = equation.damping(equation.unknowns).clamp(min=0).cpu().numpy()
-        reasons = []
+        """The losses as they stand, with their intervals and checks."""
+        problem, reasons = self._prepared(), []
         if self.epochs_done < self.schedule.anneal_until:
             reasons.append(
                 f"The fit did not converge: it stopped after {self.epochs_done} epochs, and its "
                 f"schedule needs {self.schedule.anneal_until}. Resume it with a larger "
                 "trainer.max_epochs."
             )
-        traces = {"measured": self.points.record, "fitted": self.points.as_record(self()[0])}
-        learned = equation.given_damping is None
-        return verified("ppinn", measurement, after, damping, learned, reasons, traces)
+        traces = list(map(Collocation.traces, self.records, self()[0]))
+        return estimate_of(problem, self.equation, traces, reasons)

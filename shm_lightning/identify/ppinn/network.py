@@ -14,8 +14,8 @@ class SineNetworks(nn.Module):
     """The floors' networks (the paper's Eq. 12), evaluated together in batched products.
 
     Args:
-        floors: Networks, and outputs.
-        windows: Stretches of the record. They share the hidden layers; each has its output layer.
+        floors: Networks, and outputs: one a freedom of the frame, and one a learned load.
+        windows: Stretches of the records. They share the hidden layers; each has its output layer.
         highest_frequency: The first layer's frequencies are drawn from zero to this.
         width: Units in a hidden layer.
         depth: Hidden layers.
@@ -52,9 +52,9 @@ class SineNetworks(nn.Module):
         jet = SineLayers.apply(time.to(self.phase.dtype), *layers)
         return jet.expand(len(self.output), -1, -1, -1)
 
-    def forward(self, time: Tensor) -> Tensor:
+    def forward(self, time: Tensor, windows: slice = slice(None)) -> Tensor:
         """Displacement, velocity and acceleration: (floor, 3, time, window)."""
-        return read_out(self.features(time), self.output)
+        return read_out(self.features(time), self.output[..., windows])
 
 
 def read_out(features: Tensor, output: Tensor) -> Tensor:

@@ -4,13 +4,13 @@ On a CPU the record is taken in stretches, each backward at once, so that its fe
 cache and are never all in memory. On a GPU the whole is recorded once as a CUDA graph and replayed.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from shm_lightning.identify.ppinn.collocation import Collocation
+from shm_lightning.identify.ppinn.collocation import Collocation, window_slices
 from shm_lightning.identify.ppinn.equation import Equation
 from shm_lightning.identify.ppinn.loss import LossTerms, loss_terms
 from shm_lightning.identify.ppinn.network import SineNetworks
@@ -21,12 +21,14 @@ Outputs = tuple[Tensor, ...]  # the terms, stacked, then the gradient by each pa
 class PlainLoss:
     """For one fit, during which the parameters stay on their device."""
 
-    def __init__(self, networks: SineNetworks, equation: Equation, points: Collocation) -> None:
-        self.networks, self.equation, self.points = networks, equation, points
+    def __init__(
+        self, networks: SineNetworks, equation: Equation, records: Sequence[Collocation]
+    ) -> None:
+        self.networks, self.equation, self.records = networks, equation, records
         self.parameters = [*networks.parameters(), equation.unknowns]
-        self.weight = points.time.new_ones(())
+        self.weight = records[0].time.new_ones(())
         # Damping and beams need LAPACK, which waits for the GPU and so cannot be recorded.
-        recordable = self.weight.is_cuda and not (equation.damped or equation.has_beams)
+        recordable = self.weight.is_cuda and equation.is_plain and not equation.damped
         self.evaluate = _recorded(self._evaluate) if recordable else self._evaluate
 
     def __call__(self, physics_weight: float) -> tuple[Tensor, LossTerms]:
@@ -37,15 +39,18 @@ class PlainLoss:
         return _Known.apply(terms.objective(self.weight), gradients, *self.parameters), terms
 
     def _evaluate(self) -> Outputs:
-        matrices, parts = self.equation(self.equation.unknowns), list[Tensor]()
+        matrices, parts = self.equation(self.equation.by_record), list[Tensor]()
         held = matrices.detach().requires_grad_()
-        for at in self.points.stretches:
-            terms = loss_terms(self.networks(self.points.time[at]).double(), held, self.points, at)
-            slopes = torch.autograd.grad(
-                terms.objective(self.weight), [*self.networks.parameters(), held]
-            )
-            part = [torch.stack(terms).detach(), *slopes]
-            parts = list(map(Tensor.add_, parts, part)) if parts else part
+        for n, windows in enumerate(window_slices(self.records)):
+            points = self.records[n]
+            for at in points.stretches:
+                motion = self.networks(points.time[at], windows).double()
+                terms = loss_terms(motion, held[n], points, at)
+                slopes = torch.autograd.grad(
+                    terms.objective(self.weight), [*self.networks.parameters(), held]
+                )
+                part = [torch.stack(terms).detach(), *slopes]
+                parts = list(map(Tensor.add_, parts, part)) if parts else part
         return *parts[:-1], *torch.autograd.grad(matrices, self.equation.unknowns, parts[-1])
 
 

@@ -1,32 +1,68 @@
-"""A measurement as a checkpoint keeps it: tensors and plain types, which load without pickle."""
+"""A problem as a checkpoint keeps it: tensors and plain types, which load without pickle."""
 
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 import torch
 
-from shm_lightning.identify.measurement import Measurement
+from shm_lightning.errors import InputError
+from shm_lightning.identify.ppinn.problem import Problem
+from shm_lightning.identify.survey import Survey
 from shm_lightning.records.record import Record
-from shm_lightning.structures.moment_frame import MomentFrame
-from shm_lightning.structures.shear_frame import ShearFrame
+from shm_lightning.records.structure import Structure
+from shm_lightning.structures.building import Building
+from shm_lightning.structures.energy import Terms
+from shm_lightning.structures.kinds.moment_frame import moment_frame
+from shm_lightning.structures.kinds.shear import shear_frame
+
+FORMAT = 2
+_TYPES = {kind.__name__: kind for kind in (Problem, Survey, Record, Building, Terms, Structure)}
 
 
-def pack(measurement: Measurement) -> dict[str, dict[str, Any]]:
-    return {
-        part: {
-            name: torch.tensor(value) if isinstance(value, np.ndarray) else value
-            for name, value in vars(fields).items()
-        }
-        for part, fields in vars(measurement).items()
-    }
+def pack(problem: Problem) -> dict[str, Any]:
+    """The entries for a checkpoint."""
+    return {"format": FORMAT, "problem": _packed(problem)}
 
 
-def unpack(packed: dict[str, dict[str, Any]]) -> Measurement:
-    def fields(part: str) -> dict[str, Any]:
-        return {
-            name: value.cpu().numpy() if isinstance(value, torch.Tensor) else value
-            for name, value in packed[part].items()
-        }
+def unpack(checkpoint: dict[str, Any]) -> Problem:
+    if checkpoint.get("format", 1) > FORMAT:
+        raise InputError("The checkpoint is from a later version. Upgrade shm-lightning.")
+    if "problem" in checkpoint:
+        return _unpacked(checkpoint["problem"])
+    return _from_format_1(**_unpacked(checkpoint["measurement"]))
 
-    kind = MomentFrame if "beams" in packed["frame"] else ShearFrame
-    return Measurement(kind(**fields("frame")), Record(**fields("record")))
+
+def _from_format_1(frame: dict[str, Any], record: dict[str, Any]) -> Problem:
+    """It held one record under an exact load, and a nominal frame with known masses."""
+    building = moment_frame(**frame) if "beams" in frame else shear_frame(**frame)
+    given = {key: values.tolist() for key, values in frame.items() if key != "beams"}
+    excitation: Any = next((k for k in ("ground", "force") if record[k] is not None), "free")
+    survey = Survey(Structure(**given, model=building.model), excitation, [Record(**record)])
+    return Problem(survey, building, False, False, building.frequencies_hz[-1], None, True)
+
+
+def _packed(value: Any) -> Any:
+    if isinstance(value, Structure):
+        return {"type": "Structure", **value.model_dump()}
+    if isinstance(value, Terms):
+        return {"type": "Terms", **_packed(value._asdict())}
+    if isinstance(value, Problem | Survey | Record | Building):
+        content = {f.name: getattr(value, f.name) for f in fields(value) if f.name != "likeliest"}
+        return {"type": type(value).__name__, **_packed(content)}
+    if isinstance(value, dict):
+        return {key: _packed(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(map(_packed, value))
+    if isinstance(value, np.ndarray):
+        return torch.tensor(value)
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _unpacked(value: Any) -> Any:
+    if isinstance(value, dict):
+        content = {key: _unpacked(part) for key, part in value.items()}
+        return _TYPES[content.pop("type")](**content) if "type" in content else content
+    if isinstance(value, list | tuple):
+        return type(value)(map(_unpacked, value))
+    return value.cpu().numpy() if isinstance(value, torch.Tensor) else value

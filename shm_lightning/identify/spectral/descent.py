@@ -6,13 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from shm_lightning.arrays import Array
-from shm_lightning.identify.spectral.fit import Fit, Point, Posterior, Prior
+from shm_lightning.identify.priors import Gaussian
+from shm_lightning.identify.spectral.fit import Fit, Point, Posterior
 
 _LONGEST_STEPS = np.array([0.4, 1.5, 4.0])  # about, for a member, a damping and a noise unknown
 _RIDGE = 0.25
 _FADE = 3.0
 _COUPLING = 0.5  # of the frame with the noise: in full it makes both overshoot together
-_SETTLED = 0.2  # the members' step, in standard errors
+_CONVERGED = 0.2  # the members' step, in standard errors
 _SMALL_GAIN, _NO_GAIN = 2.0, 0.02  # of the cost; a step of one standard error changes it by 0.5
 _NEAR = 5.0  # a gain below which the curvature hardly changes from step to step
 _IN_VALLEY = 30.0  # a gain below which a failed step is first taken back to the floor
@@ -24,15 +25,15 @@ _ROUGH = 0.003  # change of log frequency
 
 
 def descend(
-    fits: Sequence[Fit], prior: Prior, most_steps: int = 100, rough: bool = False
+    fits: Sequence[Fit], prior: Gaussian, most_steps: int = 100, rough: bool = False
 ) -> list[Fit]:
     """Go to the nearest minimum or, if `rough`, until the frequencies hold still."""
     posterior = Posterior(fits, prior)
-    members, limits = posterior.members, _LONGEST_STEPS[posterior.kinds]
+    members, limits = posterior.parameters, _LONGEST_STEPS[posterior.kinds]
     of_noise = posterior.kinds == 2
     coupling = np.where(of_noise == of_noise[:, None], 1, _COUPLING)
     here, history = Point(posterior, fits), deque[tuple[Array, Array]](maxlen=_MEMORY)
-    length, settled, age, path = 1.0, False, _REFRESH, [_frequencies(fits)]
+    length, converged, age, path = 1.0, False, _REFRESH, [_frequencies(fits)]
     still, gain = 0, np.inf
     for _ in range(most_steps):
         if age >= _REFRESH:
@@ -44,8 +45,8 @@ def descend(
         step = -_remembering(inverse, history, here.gradient)
         gain = -here.gradient @ step / 2
         # Absent kinds of noise sink without end, long after the members have stopped.
-        still = (still + 1) * (step[members] ** 2 < _SETTLED**2 * inverse[members, members]).all()
-        if settled := bool(length * gain < _NO_GAIN or gain < still * _SMALL_GAIN):
+        still = (still + 1) * (step[members] ** 2 < _CONVERGED**2 * inverse[members, members]).all()
+        if converged := bool(length * gain < _NO_GAIN or gain < still * _SMALL_GAIN):
             break
         if rough and len(path) > 5 and np.ptp(path[-4:], axis=0).max() < _ROUGH:
             break
@@ -66,7 +67,7 @@ def descend(
             path.append(_frequencies(here.fits))
         else:
             length, age = length / 3, age and _REFRESH
-    return [fit.ended(here.cost, settled) for fit in here.fits]
+    return [fit.ended(here.cost, converged) for fit in here.fits]
 
 
 def _to_the_floor(point: Point) -> Array:
@@ -75,7 +76,7 @@ def _to_the_floor(point: Point) -> Array:
     The records fix the frequencies far more tightly than any member, so the cost's valley is narrow
     and curved, and a straight step along it climbs the side.
     """
-    members, step = point.posterior.members, np.zeros_like(point.gradient)
+    members, step = point.posterior.parameters, np.zeros_like(point.gradient)
     slope, curvature = point.gradient[members], point.information()[np.ix_(members, members)]
     ridge = _RIDGE * np.abs(slope).max() / _LONGEST_STEPS[0] * np.eye(len(slope))
     step[members] = -np.linalg.solve(curvature + ridge, slope)

@@ -33,11 +33,13 @@ class Diagnosis:
         severity: The worst check's value over its limit.
         problems: The checks past their limits and the likely cause, in words; empty if none.
         misfit: RMS of what the frame's sway leaves unexplained, over the record's, in the band.
+        unmeasured: The share of the power that is neither noise nor due to a measured load.
     """
 
     severity: float
     problems: tuple[str, ...]
     misfit: float
+    unmeasured: float
     spectra: Spectra
 
 
@@ -80,7 +82,9 @@ def diagnose(fit: Fit) -> Diagnosis:
         lines.frequency, lines.record.floors, density * powers, density * model_power / count
     )
     misfit = float(np.sqrt(left / powers.sum() / count))
-    return Diagnosis(float(max(checks.values())), tuple(problems), misfit, spectra)
+    return Diagnosis(
+        float(max(checks.values())), tuple(problems), misfit, undriven / driven, spectra
+    )
 
 
 class _Sums(NamedTuple):

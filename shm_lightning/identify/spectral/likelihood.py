@@ -37,7 +37,7 @@ class Likelihood:
         covariance: S, (line, sensor, sensor).
         residual: e whitened, (line, sensor).
         variance: r, then v: (line, channel).
-        pull: [I, H]ᴴ S⁻¹ e, (line, channel).
+        adjoint: [I, H]ᴴ S⁻¹ e, (line, channel).
         likely: Each channel's likeliest unmeasured part, (line, channel).
         share: κ of each measured input, (line, input).
     """
@@ -48,10 +48,11 @@ class Likelihood:
         self.lines, self.modes, self.noise = lines, modes, noise
         self.sensors = sensors = segment.response.shape[1]
         self.inputs = slice(sensors, sensors + lines.measured)
-        seen = modes.shapes[lines.record.sensor_rows]
-        self.loads = modes.shapes.T @ lines.patterns
+        seen = modes.floors[lines.record.sensor_rows]
+        self.loads = modes.floors.T @ lines.patterns
         if lines.shaken:
-            self.loads[:, 0] = -modes.mass @ modes.shapes
+            self.loads[:, 0] = modes.participation
+        self.load_varies = lines.shaken and modes.load_slopes.any()
         self.transfer = modes.transfer(lines.s)
         gains = _times(seen * self.transfer[0][:, None], self.loads) + lines.direct
 
@@ -79,8 +80,8 @@ class Likelihood:
         self.decay = (decays * amplitudes.reshape(2, 1, -1)).sum(1)
         self.mean = self.forced + self.decay[0] @ seen.T
         self.residual = residual - np.matvec(self.seen, self.decay[0])
-        self.pull = np.vecmat(self.residual, self.channels).conj()
-        self.likely = variance * self.pull
+        self.adjoint = np.vecmat(self.residual, self.channels).conj()
+        self.likely = variance * self.adjoint
         log_determinant = 2 * np.log(np.einsum("lii->li", factor).real).sum()
         self.cost = float(np.vdot(self.residual, self.residual).real + log_determinant)
 
@@ -95,32 +96,38 @@ class Likelihood:
     def gradient(self) -> Array:
         """By the modes' parameters, the damping and the noise's values: (unknown, line)."""
         modes, sensors, (transfer, *transfer_slopes) = self.modes, self.sensors, self.transfer
-        count, floors = modes.omega_slopes.shape
-        load, felt = self.drive @ self.loads.T, np.vecmat(self.residual, self.seen)
+        count = len(modes.omega_slopes)
+        load, modal_residual = self.drive @ self.loads.T, np.vecmat(self.residual, self.seen)
 
-        # The cost changes by 2 Re tr(∂T Γ) − 2 Re felt·∂τ, where T = diag(t) in the present modes.
+        # The cost changes by 2 Re tr(∂T Γ) − 2 Re modal_residual·∂τ, where T = diag(t) in the
+        # present modes.
         weighted = self.channels[..., sensors:].conj() * self.variance[:, None, sensors:]
-        gamma = _times(weighted, self.loads.T).mT @ self.seen - load[:, :, None] * felt[:, None]
-        by_mixing = (gamma + gamma.mT) * transfer[:, None] - felt[..., None] * self.decay[0][
-            :, None
-        ]
+        gamma = (
+            _times(weighted, self.loads.T).mT @ self.seen
+            - load[:, :, None] * modal_residual[:, None]
+        )
+        by_mixing = (gamma + gamma.mT) * transfer[:, None] - modal_residual[..., None] * self.decay[
+            0
+        ][:, None]
         by_omega, by_damping = (
-            np.einsum("lrr->lr", gamma) * t - felt * tau
+            np.einsum("lrr->lr", gamma) * t - modal_residual * tau
             for t, tau in zip(transfer_slopes, self.decay[1:], strict=True)
         )
-        by_frame = modes.mixing.reshape(count, -1) @ by_mixing.real.reshape(len(felt), -1).T
+        by_frame = (
+            modes.mixing.reshape(count, -1) @ by_mixing.real.reshape(len(modal_residual), -1).T
+        )
         by_frame += modes.omega_slopes @ by_omega.real.T
-        if (weight := self._weight()) is not None:
-            pushed = weighted[..., 0] - self.residual.conj() * self.drive[:, :1]
-            by_frame[-floors:] += np.matvec(weight.mT, pushed).real.T
+        if self.load_varies:  # a heavier floor also takes more of the ground's load
+            by_gain = weighted[..., 0] - self.residual.conj() * self.drive[:, :1]
+            by_frame += modes.load_slopes @ (np.matvec(self.seen.mT, by_gain) * transfer).real.T
 
         parts = self.channels.view(float)
         power = np.einsum("lic,lic->lc", parts, parts)
-        by_level = self.variance * (power[:, ::2] + power[:, 1::2] - np.abs(self.pull) ** 2)
+        by_level = self.variance * (power[:, ::2] + power[:, 1::2] - np.abs(self.adjoint) ** 2)
         # An input's noise also lowers the trust in it, which moves the mean.
         by_level[:, self.inputs] *= 1 + self.share_slope
         by_level[:, self.inputs] -= (
-            2 * (self.pull[:, self.inputs].conj() * self.share_slope * self.known).real
+            2 * (self.adjoint[:, self.inputs].conj() * self.share_slope * self.known).real
         )
         by_knot = (self.noise.groups @ by_level.T)[:, None] * self.noise.basis.T
         by_damping = by_damping.real * modes.damping_slopes
@@ -132,16 +139,18 @@ class Likelihood:
         J is the slope of the whitened mean. The decays' amplitudes follow the frame.
         """
         count, (lines, sensors) = sum(self.modes.omega_slopes.shape), self.residual.shape
-        swell = math.sqrt(0.5) * self.likely
-        swell[:, self.inputs] += self.share_slope * (swell[:, self.inputs] + self.known)
-        by_frame = _as_real(self._moves().transpose(2, 0, 1))
+        level_slopes = math.sqrt(0.5) * self.likely
+        level_slopes[:, self.inputs] += self.share_slope * (
+            level_slopes[:, self.inputs] + self.known
+        )
+        by_frame = _as_real(self._jacobian().transpose(2, 0, 1))
         by_frame -= by_frame @ self.decay_rows.T @ self.decay_inverse @ self.decay_rows
         by_frame = by_frame.view(complex).reshape(count, lines, sensors)
         size = count + len(self.noise.start)
         total = np.zeros((len(starts), size, size))
         cuts = np.union1d(starts, [*range(0, lines, _CHUNK), lines])
         for at in map(slice, cuts, cuts[1:]):
-            by_level = (self.channels[at] * swell[at, None]).transpose(2, 0, 1)
+            by_level = (self.channels[at] * level_slopes[at, None]).transpose(2, 0, 1)
             by_group = np.tensordot(self.noise.groups, by_level, 1)
             # A line lies between two knots, so a chunk has no slope by most of them.
             knots = self.noise.basis[at].any(0)
@@ -155,38 +164,27 @@ class Likelihood:
             )
         return total
 
-    def _moves(self) -> Array:
+    def _jacobian(self) -> Array:
         """The whitened mean's slopes by the frame and the damping, (line, sensor, unknown)."""
         modes, (transfer, *transfer_slopes) = self.modes, self.transfer
-        (count, floors), load = modes.omega_slopes.shape, self.drive @ self.loads.T
+        (count, freedoms), load = modes.omega_slopes.shape, self.drive @ self.loads.T
         with_omega, with_damping = (
             t * load + tau for t, tau in zip(transfer_slopes, self.decay[1:], strict=True)
         )
         outward, inward = (
-            modes.mixing.transpose(order).reshape(floors, -1) for order in ((2, 1, 0), (1, 2, 0))
+            modes.mixing.transpose(order).reshape(freedoms, -1) for order in ((2, 1, 0), (1, 2, 0))
         )
-        moves = np.empty((*self.residual.shape, count + floors), complex)
+        jacobian = np.empty((*self.residual.shape, count + freedoms), complex)
         for at in (slice(n, n + _CHUNK) for n in range(0, len(load), _CHUNK)):
-            modal = (load[at] @ inward).reshape(-1, floors, count)
+            modal = (load[at] @ inward).reshape(-1, freedoms, count)
+            if self.load_varies:
+                modal += self.drive[at, :1, None] * modes.load_slopes.T
             modal *= transfer[at, :, None]
             modal += ((transfer[at] * load[at] + self.decay[0][at]) @ outward).reshape(modal.shape)
             modal += with_omega[at, :, None] * modes.omega_slopes.T
-            np.matmul(self.seen[at], modal, out=moves[at, :, :count])
-        if (weight := self._weight()) is not None:
-            moves[..., count - floors : count] += weight * self.drive[:, :1, None]
-        moves[..., count:] = self.seen * (with_damping * modes.damping_slopes)[:, None]
-        return moves
-
-    def _weight(self) -> Array | None:
-        """A heavier floor also takes more of the ground's load, just as a force on it would."""
-        if not (self.modes.weighed and self.lines.shaken):
-            return None
-        floors = len(self.modes.mass)
-        return (
-            self.channels[..., -floors:]
-            * -self.modes.mass
-            / self.lines.patterns[:, -floors:].diagonal()
-        )
+            np.matmul(self.seen[at], modal, out=jacobian[at, :, :count])
+        jacobian[..., count:] = self.seen * (with_damping * modes.damping_slopes)[:, None]
+        return jacobian
 
 
 def _invert_lower(factor: Array) -> Array:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from shm_lightning.arrays import Array
-from shm_lightning.structures.frame import Frame
+from shm_lightning.structures.building import Building
 
 # ζ = unit × sinh(x): logarithmic where damping is usual, yet able to reach zero.
 _DAMPING_UNIT = 0.003
@@ -20,32 +20,34 @@ def damping_ratios(unknowns: Array) -> Array:
 
 
 class Modes:
-    """The slopes are by the logarithm of each member's stiffness and, if `weighed`, of each mass.
+    """With their slopes by the logarithms of the `unknowns`, which are parameters' names.
 
     Attributes:
         omega: (mode,), rad/s.
-        shapes: Φ, (floor, mode), with ΦᵀMΦ = I.
+        shapes: Φ, (freedom, mode), with ΦᵀMΦ = I.
         damping: ζ, (mode,).
+        floors: Φ at the floors, (floor, mode).
+        participation: Φᵀ L for the ground's motion, (mode,).
         omega_slopes: ∂ log ω, (parameter, mode).
         mixing: E, (parameter, mode, mode), with ∂Φ = Φ E.
+        load_slopes: Φᵀ ∂L, (parameter, mode).
         damping_slopes: ∂ζ by its own unknown, (mode,).
     """
 
-    def __init__(self, frame: Frame, weighed: bool, damping_unknowns: Array) -> None:
-        self.mass, self.weighed = frame.mass, weighed
-        self.omega, self.shapes = frame.modes()
+    def __init__(self, frame: Building, unknowns: tuple[str, ...], damping_unknowns: Array) -> None:
+        self.omega, self.shapes = _, shapes = frame.modes()
+        self.floors = frame.floor_matrix @ shapes
+        self.participation = frame.matrices.ground_load[:, 0] @ shapes
         self.damping = damping_ratios(damping_unknowns)
         self.damping_slopes = np.hypot(_DAMPING_UNIT, self.damping)
-        squares = self.omega**2
-        modal = self.shapes.T @ frame.member_matrices() @ self.shapes
-        if weighed:
-            inertia = np.einsum("k,kr,ks->krs", frame.mass, self.shapes, self.shapes)
-            modal = np.concatenate([modal, -inertia * squares])
+        squares, slopes = self.omega**2, frame.jacobian(unknowns)
+        self.load_slopes = slopes.ground_load[..., 0] @ shapes
+        inertia = shapes.T @ slopes.mass @ shapes
+        modal = shapes.T @ slopes.stiffness @ shapes - inertia * squares
         self.omega_slopes = np.einsum("krr->kr", modal) / (2 * squares)
         gaps = squares - squares[:, None]
         self.mixing = modal * gaps / (gaps**2 + (1e-9 * squares[-1]) ** 2)
-        if weighed:
-            self.mixing[-frame.storeys :] -= inertia * np.eye(frame.storeys) / 2
+        self.mixing -= inertia * np.eye(frame.freedoms) / 2
 
     def transfer(self, s: Array) -> tuple[Array, Array, Array]:
         """t = s² / (s² + 2ζω s + ω²), from load to acceleration, and its slopes by log ω and ζ.

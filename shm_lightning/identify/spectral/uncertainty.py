@@ -6,12 +6,11 @@ import numpy as np
 from scipy import fft
 
 from shm_lightning.arrays import Array, block_diagonal
-from shm_lightning.identify.spectral.fit import Fit, Posterior, Prior
+from shm_lightning.identify.priors import Gaussian
+from shm_lightning.identify.spectral.fit import Fit, Posterior
 
-_BY_CHANCE = 2.0  # standard errors
 
-
-def covariance(fits: Sequence[Fit], prior: Prior, compared: bool) -> tuple[Array, float]:
+def covariance(fits: Sequence[Fit], prior: Gaussian, compared: bool) -> tuple[Array, float]:
     """Of the log members of all the fits' frames, and the factor by which misfit has widened it.
 
     Args:
@@ -23,7 +22,7 @@ def covariance(fits: Sequence[Fit], prior: Prior, compared: bool) -> tuple[Array
     gradients, by_mode, informations = zip(*map(_by_mode, fits), strict=True)
     widening = _disagreement(gradients, by_mode, prior, compared)
     information = block_diagonal(*informations) / widening + posterior.precision
-    members = posterior.members
+    members = posterior.parameters
     return np.linalg.inv(information)[np.ix_(members, members)], float(np.sqrt(widening))
 
 
@@ -32,7 +31,7 @@ def _by_mode(fit: Fit) -> tuple[Array, Array, Array]:
 
     The shapes are (mode, member), (mode, member, member) and (unknown, unknown).
     """
-    count, size, modes = len(fit.parameters), len(fit.unknowns), fit.frame.storeys
+    count, size, modes = len(fit.parameters), len(fit.unknowns), fit.frame.freedoms
     gradients, parts = np.zeros((modes, count)), np.zeros((modes, count, count))
     information, bursts = np.zeros((size, size)), []
     nearest, starts = fit.lines.split(fit.frame.frequencies_hz)
@@ -41,7 +40,7 @@ def _by_mode(fit: Fit) -> tuple[Array, Array, Array]:
         near_each = likelihood.information(starts)
         parts[nearest] += near_each[:, :count, :count]
         information += near_each.sum(0)
-        ground = likelihood.pull * np.sqrt(likelihood.variance)
+        ground = likelihood.adjoint * np.sqrt(likelihood.variance)
         bursts.append(np.abs(fft.ifft(ground[:, likelihood.sensors])) ** 2)
     # An unmeasured load that comes in bursts, as an earthquake does, gives fewer independent lines.
     envelope = np.concatenate(bursts)
@@ -52,59 +51,43 @@ def _by_mode(fit: Fit) -> tuple[Array, Array, Array]:
 
 
 def _disagreement(
-    gradients: Sequence[Array], informations: Sequence[Array], prior: Prior, compared: bool
+    gradients: Sequence[Array], informations: Sequence[Array], prior: Gaussian, compared: bool
 ) -> float:
     """By what factor the modes disagree about the members, in variance, beyond what noise explains.
 
-    Each mode's lines pull the members one way. Under a true model the pulls are noise, and their χ²
-    equals its degrees of freedom. A model error pulls harder the better the record, so scaling the
-    variance by the excess (Birge's ratio) keeps a long or clean record from claiming too much.
+    Each mode's lines have a score of their own. Under a true model the scores are noise, and their
+    χ² equals its degrees of freedom. A model error's grows as the record gets better, so scaling
+    the variance by the excess (Birge's ratio) keeps a long or clean record from claiming too much.
     """
-    pulls = np.concatenate(gradients, axis=1)
+    scores = np.concatenate(gradients, axis=1)
     parts = np.stack([block_diagonal(*mode) for mode in zip(*informations, strict=True)])
 
     def chi_square(basis: Array) -> Array:
         held = basis.T @ prior.precision @ basis
-        pull, part = pulls @ basis, basis.T @ parts @ basis
+        score, part = scores @ basis, basis.T @ parts @ basis
         each, whole = np.linalg.inv(part + held), np.linalg.inv(part.sum(0) + held)
-        value = np.einsum("bi,bij,bj", pull, each, pull) - pull.sum(0) @ whole @ pull.sum(0)
+        value = np.einsum("bi,bij,bj", score, each, score) - score.sum(0) @ whole @ score.sum(0)
         return np.array([value, np.sum(each * part) - np.sum(whole * part)])
 
-    value, freedom = chi_square(np.eye(pulls.shape[1]))
+    value, freedom = chi_square(np.eye(scores.shape[1]))
     if compared:
         together = np.tile(np.eye(gradients[0].shape[1]), (len(gradients), 1))
         value, freedom = (value, freedom) - chi_square(together)
     return max(1.0, float(value / (freedom + np.sqrt(2 * abs(freedom)) + 1)))
 
 
-def stiffening(change: Array, variance: Array, storeys: int) -> float:
-    """By what factor to widen the standard errors, for beams that seem to have stiffened.
-
-    Beams do not stiffen. Where two floors' seem to, beside the other members, they have taken up an
-    error of the model, and the columns' errors are understated as theirs are. One floor's alone
-    is too often chance, or a cut that weakens only one end of a column.
+def log_bayes_factor(mean: Array, spread: Array, prior: Array, rival: Array) -> float:
+    """The evidence for a `rival` prior over the one that was used, in Laplace's approximation.
 
     Args:
-        change: Of each log member, from the baselines to the records.
-        variance: Of those.
-        storeys: How many of them are columns.
+        mean: The posterior's, (parameter,), from that of both priors.
+        spread: Its covariance.
+        prior: The covariance of the prior that was used.
+        rival: That of the other.
     """
-    scores = ((change - np.median(change)) / np.sqrt(variance))[storeys:]
-    return float(np.max(np.sort(scores)[:-1] - _BY_CHANCE, initial=1))
-
-
-def stiffer_than_nominal(change: Array, variance: Array, allowed: float, widening: float) -> float:
-    """By what factor to widen the standard errors, for columns that seem stiffer than nominal.
-
-    With no baseline an error of the model does not cancel. What it adds to one storey it could as
-    well take from another, so the errors grow until the gain is within chance. The factor is at
-    most the misfit's own, so a storey that the model explains well can still be called stiffer.
-
-    Args:
-        change: Of each storey's log stiffness, from the nominal.
-        variance: Of those, by the records alone.
-        allowed: The variance that the site file adds.
-        widening: The factor for the misfit.
-    """
-    needed = ((change.clip(min=0) / _BY_CHANCE) ** 2 - allowed) / variance
-    return min(widening, float(np.sqrt(np.max(needed, initial=1))))
+    score = np.linalg.solve(spread, mean)
+    information = np.linalg.inv(spread) - np.linalg.inv(prior)
+    shrinkage = np.eye(len(mean)) + rival @ information
+    fit = score @ np.linalg.solve(shrinkage, rival @ score) - score @ mean
+    volumes = [np.linalg.slogdet(matrix)[1] for matrix in (prior, spread, shrinkage)]
+    return float(fit + volumes[0] - volumes[1] - volumes[2]) / 2
