@@ -34,7 +34,7 @@ def _share_samples(first: Record, second: Record) -> bool:
     floors = sorted(set(first.floors) & set(second.floors), reverse=True)
     if not floors or min(first.samples, second.samples) < 16:
         return False
-    alike = True
+    alike = np.array(True)
     for floor in floors:
         ours, theirs = (np.diff(r.acceleration[:, r.floors.index(floor)]) for r in (first, second))
         alike = alike & (_squared_correlation(ours, theirs) > 1 - _ALIKE**2)

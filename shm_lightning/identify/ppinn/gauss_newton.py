@@ -58,6 +58,7 @@ def gauss_newton_step(
     information = curvature * weights / sizes[:, 1].repeat_interleave(each)
     ridge = _RIDGE * information.diagonal().mean()
     gradient, precision = equation.prior_slopes()
+    assert equation.unknowns.grad is not None
     gradient = gradient + weights * equation.unknowns.grad / 2
     values, vectors = torch.linalg.eigh(information + precision)
     ridges = ridge * 2.0 ** torch.arange(_RIDGES).to(values)

@@ -95,13 +95,14 @@ class PPINN(LightningModule):
         damping = None if learn else damping_ratios(options["damping"], modes)
         self.windowed = needs_windows(problem, options["width"], options["windows"])
         settings = options["width"], self.windowed, options["band_limit"], options["scale"]
-        self.records: Any = nn.ModuleList(
+        records = [
             Collocation(problem, n, *settings) for n in range(len(problem.survey.all_records))
-        )
-        first = self.records[0]
+        ]
+        self.records: Any = nn.ModuleList(records)
+        first = records[0]
         self.networks = SineNetworks(
             first.networks,
-            sum(points.windows for points in self.records),
+            sum(points.windows for points in records),
             first.first_layer_band,
             options["width"],
             options["depth"],

@@ -118,7 +118,7 @@ def _load_weights(survey: Survey, likeliest: SurveyFit) -> Array | None:
         ratios = 1 / np.maximum(loads[: fit.lines.measured] / sensors.mean(), _LEAST_LOAD_NOISE)
         if record.force is not None:
             row[:] = 1 / _LEAST_LOAD_NOISE  # a force that this record lacks is known to be zero
-            row[record.force.any(0)[floors]] = ratios
+            row[record.force[:, floors].any(0)] = ratios
         elif record.ground is not None:
             row[:] = ratios
     return weights

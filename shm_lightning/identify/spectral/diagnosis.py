@@ -83,7 +83,7 @@ def diagnose(fit: Fit) -> Diagnosis:
     )
     misfit = float(np.sqrt(left / powers.sum() / count))
     return Diagnosis(
-        float(max(checks.values())), tuple(problems), misfit, undriven / driven, spectra
+        float(max(checks.values())), tuple(problems), misfit, float(undriven / driven), spectra
     )
 
 
