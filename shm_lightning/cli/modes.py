@@ -4,14 +4,14 @@ import argparse
 from pathlib import Path
 
 from shm_lightning.cli.options import rate
-from shm_lightning.cli.printing import exit_status, print_ending, print_table
 from shm_lightning.cli.stages import showing_stages
+from shm_lightning.cli.terminal import exit_status, print_ending, print_table
 from shm_lightning.modal.analysis import analyse_modes
 from shm_lightning.records.reading import read_recording
 from shm_lightning.records.site import read_site
 from shm_lightning.report.folders import check_free, output_folder, publish
+from shm_lightning.report.frame import Provenance
 from shm_lightning.report.modes import FILES, mode_columns, modes_files, search_summary
-from shm_lightning.report.pages import Provenance
 
 
 def run(command: str, arguments: list[str]) -> int:

@@ -8,8 +8,8 @@ from shm_lightning.modal.analysis import ModalAnalysis
 from shm_lightning.modal.modes import Mode, ModeSet
 from shm_lightning.records.site import Site
 from shm_lightning.report.encoding import as_csv, as_json, as_png
+from shm_lightning.report.frame import Provenance, render
 from shm_lightning.report.mode_figures import shape_drawings, spectrum_figure
-from shm_lightning.report.pages import Provenance, render
 
 FILES = ("result.json", "report.html", "modes.csv", "spectrum.png")
 _CSV_FIELDS = ("frequency_hz", "frequency_error", "damping", "damping_error", "mpc")
