@@ -4,6 +4,12 @@ from .identify.estimate import Estimate as Estimate
 from .identify.methods import find_damage as find_damage
 from .identify.ppinn import PPINN as PPINN
 from .identify.survey import Survey as Survey
+from .modal.analysis import ModalAnalysis as ModalAnalysis
+from .modal.analysis import analyse_modes as analyse_modes
+from .modal.estimator import find_modes as find_modes
+from .modal.modes import Mode as Mode
+from .modal.modes import ModeSet as ModeSet
+from .modal.shapes import pair_modes as pair_modes
 from .records.record import Record as Record
 from .records.recording import Channel as Channel
 from .records.recording import Place as Place

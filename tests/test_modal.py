@@ -6,10 +6,11 @@ from scipy import signal
 from vibrations import RATE, ambient, chain, decay, earthquake, noisy, respond
 
 from shm_lightning.errors import InputError
-from shm_lightning.modal.estimator import find_modes
+from shm_lightning.modal.estimator import find_modes, fit_mode
 from shm_lightning.modal.shapes import mac, mpc, pair_modes
 from shm_lightning.modal.spectrum import singular_values
 from shm_lightning.modal.transfer import modal_response, modal_transfer
+from shm_lightning.records.reading import read_recording
 
 HZ, SHAPES = chain(3, 2.0)
 
@@ -38,9 +39,35 @@ def test_a_free_decay_after_a_quiet_start():
     assert_finds(find_modes(RATE, np.vstack([quiet, record])), HZ, 0.01, SHAPES)
 
 
+def test_a_blow_that_was_not_measured():
+    force = np.zeros((3000, 1))
+    force[237:240, 0] = 0.3, 1, 0.3
+    assert_finds(
+        find_modes(RATE, noisy(respond(HZ, 0.02, force * SHAPES[:, 0]) @ SHAPES, 0)), HZ, 0.02
+    )
+
+
+def test_a_drifting_sensor():
+    roof = ambient(HZ, SHAPES, 16)[:, 2]
+    assert_finds(find_modes(RATE, roof + np.linspace(0, 500 * roof.std(), len(roof))), HZ, 0.015)
+
+
+def test_a_machine_whose_speed_wanders():
+    clean = ambient(HZ, SHAPES, 17, seconds=900)
+    speed = 13.2 * (
+        1 + 0.003 * signal.resample(np.random.default_rng(0).normal(size=20), len(clean))
+    )
+    found = find_modes(
+        RATE, clean + clean.std() * np.sin(2 * np.pi * speed.cumsum() / RATE)[:, None]
+    )
+    assert_finds(found, HZ, 0.015)
+    assert found.harmonics_hz == pytest.approx([13.2], rel=0.005)
+
+
 def test_the_grounds_own_peak_is_no_mode():
     found = find_modes(RATE, *earthquake(HZ, SHAPES, 3))
     assert_finds(found, HZ, 0.03, SHAPES)
+    assert any(abs(hz - 3.1) < 0.3 and "input" in reason for hz, reason in found.rejected)
 
 
 def test_a_measured_force():
@@ -51,7 +78,10 @@ def test_a_measured_force():
 
 def test_two_sways_inside_one_peak():
     hz, shapes = [2.0, 2.02], np.array([[0.8, 0.6], [-0.6, 0.8]])
-    assert_finds(find_modes(RATE, ambient(hz, shapes, 6, seconds=900)), hz, 0.015, shapes)
+    found = find_modes(RATE, ambient(hz, shapes, 6, seconds=900))
+    assert_finds(found, hz, 0.015)
+    # So close a pair's shapes turn by about twice a frequency's error over their gap: 0.2 rad.
+    assert mac(found.shapes, shapes).diagonal().min() > 0.9
 
 
 def test_a_machine_beside_a_mode_is_a_harmonic_and_biases_nothing():
@@ -78,7 +108,7 @@ def test_the_errors_match_the_scatter():
     assert np.sqrt(np.mean(np.square(scores), axis=0)) == pytest.approx([1, 1], abs=0.3)
 
 
-@pytest.mark.parametrize("colour", [[1], [1, -0.9], [1, -0.999], "constant"])
+@pytest.mark.parametrize("colour", [[1], [1, -0.9], [1, -0.999], "low-pass", "constant"])
 def test_noise_has_no_modes(colour):
     noise = np.random.default_rng(8).normal(size=(20_000, 3))
     if colour == "low-pass":
@@ -95,6 +125,13 @@ def test_a_short_record_says_that_its_damping_means_nothing():
     found = find_modes(RATE, ambient([2.0], [[1.0]], 9, seconds=20))
     assert found.modes[0].damping_is_vague
     assert "too short" in found.notes[0]
+
+
+def test_a_late_channel_makes_a_mode_far_from_real_and_it_is_kept():
+    record = ambient([5.0], [[1.0, 1.0]], 10)
+    (mode,) = find_modes(RATE, np.column_stack([record[4:, 0], record[:-4, 1]])).modes
+    assert mode.mpc == pytest.approx(np.cos(2 * np.pi * 5 * 0.04) ** 2, abs=0.03)
+    assert mode.far_from_real
 
 
 def test_units_offsets_and_dead_channels_change_nothing():
@@ -136,6 +173,13 @@ def test_bad_arguments(change, message):
         find_modes(**{"rate": RATE, "outputs": decay(HZ, SHAPES, 0)} | change)
 
 
+def test_one_mode_in_five_seconds_of_an_earthquake():
+    floors, ground = (part[800:1300] for part in earthquake(HZ, SHAPES, 14))
+    mode = fit_mode(RATE, floors, ground, near_hz=2.3)
+    assert mode.frequency_hz == pytest.approx(2, rel=0.005)
+    assert mac(mode.shape, SHAPES[0]) > 0.99
+
+
 def test_pairing_follows_shapes_through_a_crossing_and_leaves_strangers_out():
     first = np.array([2.0, 2.1, 6.0]), np.eye(3)
     second = (
@@ -169,3 +213,25 @@ def test_white_noises_singular_values_are_its_density():
 def test_the_timber_building(shared_data):
     found = find_modes(100, np.load(shared_data / "timber_building/ambient.npy"))
     assert found.frequencies_hz[:3] == pytest.approx([1.882, 2.421, 2.689], rel=0.005)
+
+
+@pytest.mark.parametrize(
+    ("state", "sways"),
+    [
+        ("healthy", [1.141, 3.632, 6.299, 9.189, 12.065, 14.313]),
+        ("cut", [1.129, 3.576, 6.244, 9.078, 11.933, 14.245]),
+    ],
+)
+def test_the_six_storey_frame(shared_data, state, sways):
+    recording = read_recording(shared_data / f"six_storey_steel_frame/{state}.xlsx", rate=200)
+    found = find_modes(200, recording.values, band=(0.5, 16)).frequencies_hz
+    assert np.abs(found[:, None] / sways - 1).min(0).max() < 0.01
+
+
+def test_the_hotel_has_one_mode_below_6_hz(shared_data):
+    right = 0
+    for file in sorted((shared_data / "hotel").glob("*.csv")):
+        values = read_recording(file).values
+        found = find_modes(100, values[:, 1:], values[:, 0]).frequencies_hz
+        right += found[found < 6] == pytest.approx([4.45], abs=0.25)
+    assert right >= 10

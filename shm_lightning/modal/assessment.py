@@ -4,16 +4,27 @@ Each is worked out when first asked for, since most poles fall at one of the fir
 """
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import fft, ndimage
 
 from shm_lightning.arrays import Array
 from shm_lightning.modal.likelihood import Likelihood
-from shm_lightning.modal.lines import Pole, half_width
+from shm_lightning.modal.lines import ZONES, Pole, half_width
 from shm_lightning.modal.window import Window
 
 _GROUPS = 24  # of lines, in which the fitted spectrum is checked
+_MODEL_ERROR = 0.005  # of a half-width, since polynomials only approximate the distant modes
+_PER_LINE = (
+    2.0  # evidence that needs no discount: without the pole, the misfit is e² times as large
+)
+
+
+class _InTime(NamedTuple):
+    overlap: float  # of the residual's power with the motion's; 1 under a steady load
+    bursts: float  # half the residual's kurtosis; 1 for steady noise
+    kurtosis: float  # of the motion
 
 
 class Assessment:
@@ -52,21 +63,33 @@ class Assessment:
         _, information, reach = self.likelihood.scaled_score(self.fit)
         information += np.diag(1e-3 + 1e-12 * information.diagonal())
         variances = self.dispersion * np.abs(np.linalg.inv(information).diagonal()) * reach**2
+        variances += (_MODEL_ERROR * self.damping) ** 2
         return float(np.sqrt(variances[0])), float(np.sqrt(variances[self.window.free]))
 
     @cached_property
     def dispersion(self) -> float:
         """How many lines are worth one independent line that obeys the model."""
-        lines = len(self.window.signal)
-        spent = self.fit.basis.shape[1] + len(self.likelihood.free) / 2
-        return max(1, self._in_time[0], self._lack_of_fit()) * lines / max(lines - spent, 1)
+        return self._over_few_moments(self._in_time.overlap) * self.excess_misfit
 
     def has_evidence(self, needed: float) -> bool:
-        """Whether the pole raises the log-likelihood by `needed`, over the dispersion."""
-        unevenness = max(self._in_time[0], self._in_time[2])
-        limit = self.fit.cost + needed * max(self.dispersion, unevenness)
+        """Whether the pole raises the log-likelihood by `needed`, over the dispersion.
+
+        A pole in a notch of a measured input's spectrum passes the input on without ringing, so it
+        fits any burst that the residual has. With inputs, the bursts therefore discount it too.
+        """
+        has_inputs = self.window.loads.shape[1] > 1
+        bursts = self._over_few_moments(self._in_time.bursts) if has_inputs else 1
+        discount = max(self.dispersion, bursts)
+        beyond_doubt = max(needed, _PER_LINE * len(self.window.signal))
+        limit = self.fit.cost + min(needed * discount, beyond_doubt)
         without = Likelihood(self.window, without_first=True)
         return bool(without.maximise(good_enough=limit).cost > limit)
+
+    def _over_few_moments(self, unevenness: float) -> float:
+        """The dispersion that uneven shaking causes, where the fit has spent some of the lines."""
+        unevenness = max(1, unevenness)
+        spent = unevenness * (self.fit.basis.shape[1] + len(self.likelihood.free) / 2)
+        return unevenness / max(1 - spent / len(self.window.signal), 1 / 3)
 
     @cached_property
     def share(self) -> float:
@@ -74,6 +97,16 @@ class Assessment:
         peak = (1 + ((self.window.frequency - self.frequency) / self.width) ** 2) ** -2
         own = np.sum(np.abs(self.shape[0]) ** 2) * (peak @ np.abs(self.motion) ** 2)
         return float(own / (peak @ np.sum(np.abs(self.window.outputs) ** 2, axis=1)))
+
+    @cached_property
+    def contrast(self) -> float:
+        """The power at the pole over that on its higher flank."""
+        window = self.window
+        power = np.abs(window.filtered) ** 2
+        offset = (window.frequency - self.frequency) / max(self.width, 1)
+        zones = np.array([np.abs(offset - middle) <= reach for middle, reach in ZONES])
+        peak, *flanks = (zones @ power) / (zones @ window.count + 1e-9)
+        return float(peak / (max(flanks) + 1e-300))
 
     @property
     def random(self) -> float:
@@ -84,7 +117,7 @@ class Assessment:
     @property
     def kurtosis(self) -> float:
         """E|x|⁴ / (E|x|²)² of the pole's motion: 1 for a sinusoid, 2 under a random load."""
-        return self._in_time[1]
+        return self._in_time.kurtosis
 
     @cached_property
     def driven(self) -> float:
@@ -126,11 +159,13 @@ class Assessment:
             weight[order, 0] = (np.abs(level) + 1e-9 * level.max() + 1e-300) ** -0.5
         leverage = np.einsum("rc,cr->r", weighted, solver).real.clip(0, 0.9)
         variance = (np.abs(solver[0]) ** 2 / (1 - leverage)) @ misfit / 2
-        return coefficients[0] / sizes[0], np.sqrt(variance * max(1, self._in_time[0])) / sizes[0]
+        return coefficients[0] / sizes[0], np.sqrt(
+            variance * max(1, self._in_time.overlap)
+        ) / sizes[0]
 
     @cached_property
-    def _in_time(self) -> tuple[float, float, float]:
-        """The dispersion that comes of uneven shaking, and the kurtosis of the pole's motion.
+    def _in_time(self) -> _InTime:
+        """How uneven the window's signal is in time.
 
         The pole's score is a sum over time of the residual times the motion before it. Where both
         are large together, as in an earthquake's strong part, few moments carry the whole sum.
@@ -151,11 +186,12 @@ class Assessment:
         power = np.abs(series).astype(float) ** 2 + 1e-300
         news, before, own = power / power.mean(1, keepdims=True)
         # Two samples back, so that one blow does not meet the ringing that it starts.
-        together = np.mean(news[2:] * before[:-2])
-        return float(together), float(np.mean(own**2)), float(np.mean(news**2) / 2)
+        overlap = float(np.mean(news[2:] * before[:-2]))
+        return _InTime(overlap, float(np.mean(news**2) / 2), float(np.mean(own**2)))
 
-    def _lack_of_fit(self) -> float:
-        """χ² a degree of freedom of the residual's power, in groups of lines."""
+    @cached_property
+    def excess_misfit(self) -> float:
+        """χ² a degree of freedom of the residual's power in groups, beyond unevenness."""
         window = self.window
         place = np.arcsinh((window.frequency - self.frequency) / max(self.width, 2))
         groups = min(_GROUPS, len(window.signal) // 8 + 1)
@@ -166,4 +202,4 @@ class Assessment:
         ratio = power / count / (power.sum() / count.sum())
         # From the mean deviation, so that one far group does not decide.
         deviations = np.sqrt(2 * count * np.abs(ratio - 1 - np.log(ratio)))
-        return float(np.pi / 2 * deviations.mean() ** 2)
+        return max(1, float(np.pi / 2 * deviations.mean() ** 2) / max(1, self._in_time.overlap))

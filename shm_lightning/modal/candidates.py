@@ -10,38 +10,43 @@ import numpy as np
 from scipy import linalg
 
 from shm_lightning.arrays import Array
-from shm_lightning.modal.lines import Lines, Pole
+from shm_lightning.modal.lines import ZONES, Lines, Pole
+from shm_lightning.modal.modes import LEAST_MPC
+from shm_lightning.modal.shapes import mpc
 
 _FIRST_BAND = 200  # lines; octaves any lower would have too few
 _MARGIN = 0.2  # of a band's width on each side, where its edges' own poles fall
 _MOST_COMPONENTS, _MOST_ROWS, _MOST_LAGS, _MOST_ORDER = 12, 60, 24, 32
 _MOST_BINS = 512
+_CACHED_LINES = 4096  # taken at a time, so that the copies stay small
 MOST_DAMPING = 0.2
-_ZONES = ((0, 1), (-4, 2), (4, 2))  # middle and reach of a peak and of its flanks, in half-widths
-_LEAST_CONTRAST = 2.2  # between them
+_CLEAR, _FAINT = 2.2, 1.3  # contrasts
 
 
-def candidates(lines: Lines, low: float, high: float) -> list[Pole]:
-    """The poles between lines `low` and `high` that show as peaks."""
+def candidates(lines: Lines, low: float, high: float) -> tuple[list[Pole], list[Pole]]:
+    """The poles between lines `low` and `high` that show as clear peaks, and as faint ones."""
     edges = [high]
     while edges[-1] > max(1.5 * _FIRST_BAND, 2 * low):
         edges.append(edges[-1] / 2)
     edges.append(0)
 
-    found: list[Pole] = []
+    clear, faint = [], []
     for top, bottom in pairwise(edges):
         margin = _MARGIN * max(top - bottom, _FIRST_BAND)
         start, stop = int(max(1, bottom - margin)), int(min(len(lines), top + margin))
         # The bands overlap a little, so that a pole on their border is not lost by both.
-        found += [
-            pole
-            for pole in _subspace_poles(lines, start, stop)
-            if max(low, 0.98 * bottom) <= pole.frequency <= min(high, 1.02 * top)
-        ]
-    return found
+        for pole, contrast in _subspace_poles(lines, start, stop):
+            if not max(low, 0.98 * bottom) <= pole.frequency <= min(high, 1.02 * top):
+                continue
+            if contrast > _CLEAR:
+                clear.append(pole)
+            elif contrast > _FAINT and mpc(pole.shape) > LEAST_MPC:
+                faint.append(pole)
+    return clear, faint
 
 
-def _subspace_poles(lines: Lines, start: int, stop: int) -> list[Pole]:
+def _subspace_poles(lines: Lines, start: int, stop: int) -> list[tuple[Pole, float]]:
+    """Each pole between two lines, with its contrast."""
     count = stop - start
     outputs, inputs = lines.outputs[start:stop], lines.inputs[start:stop]
     # A constant input is an impulse at time zero: it stands for the state at the record's ends.
@@ -70,13 +75,14 @@ def _subspace_poles(lines: Lines, start: int, stop: int) -> list[Pole]:
     poles = []
     for n in np.flatnonzero((decay < MOST_DAMPING * frequency) & (sizes > 0)):
         pole = Pole(frequency[n], decay[n] / frequency[n], shapes[:, n] / sizes[n], powers[n])
-        if _shows_as_peak(pole, components[:, n], spectra, centres - place[n], basis):
-            poles.append(pole)
+        poles.append((pole, _contrast(pole, components[:, n], spectra, centres - place[n], basis)))
     return poles
 
 
-def _shows_as_peak(pole: Pole, shape: Array, spectra: Array, offsets: Array, basis: Array) -> bool:
-    """A quick look, to spare the likelihood the many poles that only follow the noise.
+def _contrast(pole: Pole, shape: Array, spectra: Array, offsets: Array, basis: Array) -> float:
+    """The power at a pole over that on its flanks, or 0 where chance would explain it.
+
+    It is a quick look, to spare the likelihood the many poles that only follow the noise.
 
     Args:
         pole: The candidate.
@@ -87,9 +93,9 @@ def _shows_as_peak(pole: Pole, shape: Array, spectra: Array, offsets: Array, bas
     """
     channels, bin_width = len(shape), offsets[1] - offsets[0]
     width = max(pole.width, bin_width, 2)
-    zones = np.array([np.abs(offsets / width - at) <= half for at, half in _ZONES])
+    zones = np.array([np.abs(offsets / width - at) <= half for at, half in ZONES])
     if not zones[0].any() or not zones[1:].any():
-        return False
+        return 0
     for flank in (1, 2):  # at the end of the band, one flank does for both
         zones[flank] |= zones[3 - flank] & ~zones[flank].any()
     shown = zones.any(0)
@@ -101,22 +107,32 @@ def _shows_as_peak(pole: Pole, shape: Array, spectra: Array, offsets: Array, bas
     seen = (outputs @ weights @ weights.conj()).real
     gain = abs(np.vdot(weights, shape)) ** 2 / np.sum(np.abs(basis @ shape) ** 2)
     # A pole that is far lower or higher than the peak is there to correct another.
-    if not 0.3 < gain * pole.power / (np.pi * width) / seen[0] < 6:
-        return False
+    height = gain * pole.power / (np.pi * width) / seen[0]
+    if not 0.15 < height < 30:
+        return 0
     contrast = seen[0] / np.sqrt(seen[1] * seen[2])
     if means.shape[1] > channels + 1:
         drive = np.einsum("zii->z", means[:, channels:-1, channels:-1]).real
         contrast *= max(1, np.sqrt(drive[1] * drive[2]) / drive[0])
-    return bool(contrast > max(_LEAST_CONTRAST, np.exp(3 / np.sqrt(2 * width))))
+    chance = np.exp(3 / np.sqrt(2 * width))
+    if contrast > max(chance, _CLEAR) and 0.3 < height < max(6, contrast):
+        return contrast
+    # On a stronger peak's slope, only the lower flank tells.
+    over_lower = seen[0] / min(seen[1:])
+    return _CLEAR if over_lower > max(2, chance**2) or contrast > max(chance, _FAINT) else 0
 
 
 def _binned_products(parts: list[Array]) -> tuple[Array, Array]:
     """Σ z zᴴ over each bin's lines, (bin, signal, signal), and the bins' centres."""
     size = -(-len(parts[0]) // _MOST_BINS)
-    bins = len(parts[0]) // size
-    signals = np.concatenate([part[: bins * size].T for part in parts])
-    signals = signals.reshape(-1, bins, size).transpose(1, 0, 2)
-    return signals @ signals.conj().mT, size * np.arange(bins) + (size - 1) / 2
+    bins, group = len(parts[0]) // size, max(1, _CACHED_LINES // size) * size
+    products = []
+    for start in range(0, bins * size, group):
+        rows = slice(start, min(start + group, bins * size))
+        signals = np.concatenate([part[rows].T for part in parts])
+        signals = signals.reshape(len(signals), -1, size).transpose(1, 0, 2)
+        products.append(signals @ signals.conj().mT)
+    return np.concatenate(products), size * np.arange(bins) + (size - 1) / 2
 
 
 def _principal_components(spectra: Array, channels: int, count: int) -> tuple[Array, Array]:
@@ -146,7 +162,7 @@ def _canonical_variates(correlations: Array, channels: int, count: int) -> tuple
     both_ways = np.concatenate([correlations[:0:-1].conj().mT, correlations])
     lag = np.subtract.outer(np.arange(times), np.arange(times)) + times - 1
     covariance = both_ways[lag].transpose(0, 2, 1, 3).reshape(times * signals, -1)
-    covariance[np.diag_indices_from(covariance)] *= 1 + 1e-9  # a record may be free of noise
+    covariance[np.diag_indices_from(covariance)] *= 1 + 1e-6  # a record may be free of noise
 
     past, ahead = np.arange(len(covariance)).reshape(2, -1, signals)
     order = np.concatenate([ahead[:, channels:], past, ahead[:, :channels]], axis=None)

@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike
 from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
 from shm_lightning.modal.assessment import Assessment
-from shm_lightning.modal.band import input_peaks, passband_end, start_of_decay
+from shm_lightning.modal.band import passband_end, start_of_decay
 from shm_lightning.modal.harmonics import bridge
 from shm_lightning.modal.lines import Lines, Pole
 from shm_lightning.modal.modes import Mode, ModeSet, Rejected
-from shm_lightning.modal.search import Selection, select
+from shm_lightning.modal.peaks import Smoothed
+from shm_lightning.modal.search import Search
 from shm_lightning.modal.shapes import mpc, nearest_real
 from shm_lightning.modal.window import Window
 
@@ -65,11 +66,11 @@ def find_modes(
     for line in excluded:
         bridge(lines, int(line * (1 - _EXCLUDED)) - 1, int(line * (1 + _EXCLUDED)) + 2)
     wider = max(low / _BEYOND_BAND, _FEWEST_CYCLES), min(high * _BEYOND_BAND, len(lines))
-    selection = select(lines, *wider, harmonics)
-    for pole in list(selection.modes):
+    search = Search(lines, *wider, harmonics)
+    for pole in list(search.modes):
         if any(abs(pole.frequency - line) < max(_EXCLUDED * line, 1) for line in excluded):
-            del selection.modes[pole]
-    return _mode_set(selection, lines, moving, (low, high), exclude)
+            del search.modes[pole]
+    return _mode_set(search, lines, moving, (low, high), exclude)
 
 
 def fit_mode(
@@ -86,7 +87,7 @@ def fit_mode(
         return None
     lines = Lines.of(rate, response[:, moving], drive)
     guess = near_hz * lines.duration
-    lines = lines.below(max(int(3 * guess), 8 * (drive.shape[1] + 1)))
+    lines = lines.below(max(int(2 * guess), 8 * (drive.shape[1] + 1)))
     around = lines.outputs[max(1, int(0.8 * guess)) : int(1.2 * guess) + 2]
     shape = np.linalg.svd(around, full_matrices=False)[2][0]
     pole = Pole(guess, 0.08, shape, 1.0)
@@ -158,19 +159,21 @@ def _mode(found: Assessment, lines: Lines, moving: Array) -> Mode:
 
 
 def _mode_set(
-    selection: Selection,
+    search: Search,
     lines: Lines,
     moving: Array,
     band: tuple[float, float],
     exclude: Sequence[float],
 ) -> ModeSet:
     low, high = band
-    kept = sorted(selection.modes, key=lambda pole: pole.frequency)
-    modes = [_mode(selection.modes[p], lines, moving) for p in kept if low <= p.frequency <= high]
-    harmonics = _apart([line for line in selection.harmonics if low <= line <= high])
+    kept = sorted(search.modes, key=lambda pole: pole.frequency)
+    modes = [_mode(search.modes[p], lines, moving) for p in kept if low <= p.frequency <= high]
+    harmonics = _apart([line for line in search.harmonics if low <= line <= high])
 
-    reasons = dict(selection.rejected)
-    reasons |= dict.fromkeys(input_peaks(lines), "a peak of the input's own spectrum")
+    reasons = dict(search.rejected)
+    if lines.inputs.size:
+        own = dict.fromkeys(Smoothed(lines).input_peaks(), "a peak of the input's own spectrum")
+        reasons = own | reasons
     rejected = [
         Rejected(float(line / lines.duration), reasons[line])
         for line in _apart(list(reasons))

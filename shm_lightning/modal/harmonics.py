@@ -16,6 +16,7 @@ _WANDER = 0.004  # of a machine's speed, each way
 _SURROUNDINGS = 0.06
 LEAST_DAMPING = 0.001  # of any structure
 DRIVEN = 50.0  # evidence that a measured input moves a pole
+_FADING = 0.3  # of a log amplitude over the record: more than a machine's
 _LEAKAGE = 2000  # lines on each side that a sinusoid is taken out of
 
 
@@ -51,7 +52,7 @@ def sharp_peaks(lines: Lines, low: float, high: float) -> Iterator[Pole]:
 
 
 def take_out_if_plain(lines: Lines, peak: Pole) -> float | None:
-    """If a sharp peak is plainly no mode, remove it in place and give its frequency in lines."""
+    """If a narrow peak is plainly no mode, remove it in place and give its frequency in lines."""
     reach = max(_BLOCK, int(_SURROUNDINGS * peak.frequency))
     centre = round(peak.frequency)
     numbers = np.arange(max(1, centre - reach), min(len(lines), centre + reach + 1))
@@ -115,7 +116,9 @@ def is_harmonic(found: Assessment) -> bool:
     damping, error = found.damping, found.errors[1]
     if found.driven > DRIVEN and not _in_the_inputs(found):
         return False
-    if found.random < 0.05 and found.width < 1 and damping < 2 * error:
+    fades = 2 * np.pi * damping * found.frequency > _FADING
+    decays = fades and damping > 2 * error / np.sqrt(found.dispersion)
+    if found.random < 0.05 and found.width < 1 and not decays and damping < 2 * error:
         return True  # one sinusoid from end to end
     if _too_steady(found.kurtosis, 2 * np.pi * found.width):
         return True
@@ -156,8 +159,30 @@ def _sinusoid(values: Array, numbers: Array, frequency: float) -> Array:
 
 
 def bridge(lines: Lines, low: int, high: int) -> None:
-    """Replace the lines from `low` to `high` by the mirror images of those on each side."""
-    inside = np.arange(max(1, low), min(len(lines), high + 1))
-    mirrored = np.where(inside < (low + high) / 2, 2 * low - 1 - inside, 2 * high + 1 - inside)
+    """Replace the lines from `low` to `high` by the mirror images of those on each side.
+
+    What lay there leaks beyond them, as the record's ends cut it off, and that is taken out first.
+    """
+    low, high = max(1, low), min(len(lines) - 1, high)
+    inside = np.arange(low, high + 1)
+    power = np.sum(np.abs(lines.outputs[low : high + 1]) ** 2, axis=1)
+    centre = inside @ power / (power.sum() + 1e-300)
+    numbers = np.arange(max(1, low - _LEAKAGE), min(len(lines), high + _LEAKAGE))
+    outside = (numbers < low) | (numbers > high)
+    kernel = _kernel(numbers, centre) * outside
+    beside = kernel * (np.abs(numbers - centre) < max(3 * len(inside), _BLOCK))
+    mirrored = _mirrored(lines, inside)
     for values in (lines.outputs, lines.inputs):
-        values[inside] = values[mirrored.clip(1, len(lines) - 1)]
+        near = values[numbers[0] : numbers[-1] + 1]
+        near -= np.outer(kernel, beside.conj() @ near / (np.vdot(beside, beside) + 1e-300))
+        values[inside] = values[mirrored]
+
+
+def _mirrored(lines: Lines, inside: Array) -> Array:
+    """Each line's image in the nearer end, or in the quieter end where another peak lies near."""
+    below = (2 * inside[0] - 1 - inside).clip(1)
+    above = (2 * inside[-1] + 1 - inside).clip(max=len(lines) - 1)
+    lower, upper = (np.linalg.norm(lines.outputs[side]) for side in (below, above))
+    if max(lower, upper) > 1.5 * min(lower, upper):
+        return below if lower < upper else above
+    return np.where(inside < inside.mean(), below, above)

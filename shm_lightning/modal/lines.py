@@ -11,6 +11,8 @@ from scipy import fft
 
 from shm_lightning.arrays import Array
 
+ZONES = ((0, 1), (-4, 2), (4, 2))  # middle and reach of a peak and of its flanks, in half-widths
+
 
 @dataclass(frozen=True, eq=False)
 class Lines:
@@ -49,11 +51,23 @@ def _transform(values: Array) -> tuple[Array, Array]:
     scale = np.empty(values.shape[1])
     for channel, column in enumerate(values.T):
         signal = column.astype(float)
+        if drift := _drift(signal):
+            signal -= np.linspace(0, drift, len(signal))
         signal -= signal.mean()
         scale[channel] = np.sqrt(signal @ signal / len(signal))
         signal /= scale[channel] * len(signal)
         lines[channel] = fft.rfft(signal)
     return lines.T, scale
+
+
+def _drift(signal: Array) -> float:
+    """The slow change from one end to the other. Left in, its jump would leak into every line."""
+    weights = np.hanning(len(signal) // 20 + 3)[1:-1]
+    first, last = signal[: len(weights)], signal[-len(weights) :]
+    change = (last - first) @ weights / weights.sum()
+    if abs(change) < max(first.std(), last.std()) / 2:
+        return 0.0  # it is only what the swings leave
+    return float(change * (len(signal) - 1) / (len(signal) - len(weights)))
 
 
 def half_width(frequency: float, damping: float) -> float:

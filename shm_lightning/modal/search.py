@@ -1,72 +1,158 @@
 """Which poles the record supports. Each must earn its place beside the others."""
 
-from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
 
 from shm_lightning.modal import harmonics
 from shm_lightning.modal.assessment import Assessment
 from shm_lightning.modal.candidates import MOST_DAMPING, candidates
 from shm_lightning.modal.lines import Lines, Pole
+from shm_lightning.modal.peaks import Smoothed
 from shm_lightning.modal.window import Window
 
 _EVIDENCE = 10.0  # log-likelihood ratio, beyond one for each complex unknown that a pole adds
-_LEAST_SHARE, _MOST_SHARE = 0.03, 2.0  # of the motion at a mode's own frequency
+_LATE_EVIDENCE = 20.0  # for a peak that gets a second chance
+_LEAST_SHARE, _MOST_SHARE = 0.03, 4.0  # of the motion at a mode's own frequency
+_LEAST_CONTRAST = 1.1
 _SAME_SHAPE = 0.9  # MAC
-_PASSES = 4
+_NEAR, _FAR = 3, 8  # gaps between two poles
+_SHARP = 0.005  # ζ below which a pole may well be a machine's
+_GOOD_FIT = 2.0  # χ² a degree of freedom
+_PASSES = 3
+_WEAK = "too little evidence"
 
 
-@dataclass
-class Selection:
-    """The modes, and in lines the frequencies of the harmonics and of the rejected peaks."""
-
-    modes: dict[Pole, Assessment] = field(default_factory=dict)
-    harmonics: list[float] = field(default_factory=list)
-    rejected: list[tuple[float, str]] = field(default_factory=list)
+class _Demand(NamedTuple):
+    evidence: float
+    misfit: float
 
 
-def select(lines: Lines, low: float, high: float, find_harmonics: bool) -> Selection:
-    """Backward elimination, weakest first, repeated wherever a neighbourhood has changed.
+class Search:
+    """The search between two lines. The harmonics are taken out of `lines` on the way.
 
-    The harmonics are taken out of `lines` on the way.
+    Attributes:
+        modes: Each pole that has passed, with its fit.
+        harmonics: Their frequencies, in lines.
+        rejected: Each frequency, in lines, with the reason.
     """
-    selection, sharp = Selection(), []
-    for peak in harmonics.sharp_peaks(lines, low, high):
-        if find_harmonics and (frequency := harmonics.take_out_if_plain(lines, peak)):
-            selection.harmonics.append(frequency)
-        else:
-            sharp.append(peak)
-    poles = _distinct(candidates(lines, low, high))
-    poles += [peak for peak in sharp if not any(_one_peak(peak, pole) for pole in poles)]
 
-    unsettled = set(poles)
-    for _ in range(_PASSES):
-        # Lines come first, since a mode beside one is best fitted once it is gone.
-        for pole in sorted(poles, key=lambda pole: (pole.width > 1, pole.power / pole.width)):
-            if pole not in unsettled:
-                continue
-            others = [other for other in poles if other is not pole]
-            found = Assessment(Window.around(pole, others, lines))
-            near = [other for other in others if pole.gap(other) < 3]
-            if reason := _objection(found, pole):
-                selection.rejected.append((pole.frequency, reason))
-            elif find_harmonics and harmonics.is_harmonic(found):
-                harmonics.take_out(lines, found.pole)
-                selection.harmonics.append(found.frequency)
+    def __init__(self, lines: Lines, low: float, high: float, find_harmonics: bool) -> None:
+        self.lines, self.find_harmonics = lines, find_harmonics
+        self.modes: dict[Pole, Assessment] = {}
+        self.harmonics: list[float] = []
+        self.rejected: list[tuple[float, str]] = []
+        self._demands: dict[Pole, _Demand] = {}
+
+        sharp = self._take_out_plain_harmonics(low, high)
+        clear, faint = candidates(lines, low, high)
+        self._try(_distinct(sharp, _distinct(clear, [])), _EVIDENCE)
+
+        # Subspace poles can miss a plain peak, or split it among several that then all fall.
+        missed = [
+            peak
+            for peak in Smoothed(lines).resonances()
+            if low <= peak.frequency <= high
+            and peak.damping < MOST_DAMPING
+            and not any(_accounts_for(mode, peak) for mode in self.modes)
+        ]
+        self._try(missed, _LATE_EVIDENCE)
+        # The faint ones come last, so that they cannot unsettle the fit of a clear one.
+        self._try(_distinct(faint, list(self.modes)), _LATE_EVIDENCE, _GOOD_FIT)
+        self._drop_echoes()
+
+    def _take_out_plain_harmonics(self, low: float, high: float) -> list[Pole]:
+        """Those that need no fit to tell. It gives the sharp peaks that are left."""
+        sharp = harmonics.sharp_peaks(self.lines, low, high)
+        if not self.find_harmonics:
+            return list(sharp)
+        left = [peak for peak in sharp if not self._take_out_if_plain(peak)]
+        # In a long record a machine wanders over so many lines that none of them stands out.
+        for peak in Smoothed(self.lines).spikes():
+            if low < peak.frequency < high:
+                self._take_out_if_plain(peak)
+        return left
+
+    def _take_out_if_plain(self, peak: Pole) -> bool:
+        if line := harmonics.take_out_if_plain(self.lines, peak):
+            self.harmonics.append(line)
+        return bool(line)
+
+    def _try(self, new: list[Pole], evidence: float, misfit: float = np.inf) -> None:
+        """Backward elimination, weakest first, repeated wherever a neighbourhood has changed.
+
+        The new poles need `evidence`, and a fit whose χ² a degree of freedom is below `misfit`.
+        """
+        poles = list(dict.fromkeys([*self.modes, *new]))
+        unsettled = set(poles) - set(self.modes)
+        self._demands |= dict.fromkeys(unsettled, _Demand(evidence, misfit))
+        for _ in range(_PASSES):
+            for pole in sorted(poles, key=_turn):
+                if pole not in unsettled:
+                    continue
+                others = [other for other in poles if other is not pole]
+                near = [other for other in others if pole.gap(other) < _NEAR]
+                found, reason = self._judge(pole, others)
+                if reason is None and not (self.find_harmonics and harmonics.is_harmonic(found)):
+                    unsettled.remove(pole)
+                    unsettled.update(self._keep(pole, found, near))
+                    continue
+                if reason is None:
+                    harmonics.take_out(self.lines, found.pole)
+                    self.harmonics.append(found.frequency)
+                else:
+                    self.rejected.append((pole.frequency, reason))
+                poles.remove(pole)
+                self.modes.pop(pole, None)
+                unsettled.update(other for other in near if self._fitted_beside(other, pole))
+
+    def _keep(self, pole: Pole, found: Assessment, near: list[Pole]) -> list[Pole]:
+        """Take a pole's fit, and give the poles that must be fitted again because of it."""
+        again = []
+        if pole not in self.modes:  # those that passed without it must pass beside it
+            again += [p for p in near if p in self.modes and not self._fitted_beside(p, pole)]
+        if _moved(pole, found.pole):
+            again += [pole, *(other for other in near if pole.gap(other) < _NEAR / 2)]
+        self.modes[pole] = found
+        pole.become(found.pole)
+        return again
+
+    def _fitted_beside(self, pole: Pole, other: Pole) -> bool:
+        return pole in self.modes and other in self.modes[pole].window.poles
+
+    def _judge(self, pole: Pole, others: list[Pole]) -> tuple[Assessment, str | None]:
+        """A pole's fit beside the others, and why it is no mode if it is none."""
+        found = Assessment(Window.around(pole, others, self.lines))
+        reason = _objection(found, pole, self._demands[pole])
+        if reason == _WEAK and found.width > 2 * pole.width and found.share > 0.5:
+            wider = found.pole  # its window was too narrow to show what it explains
+            found = Assessment(Window.around(wider, others, self.lines))
+            reason = _objection(found, wider, self._demands[pole])
+        return found, reason
+
+    def _drop_echoes(self) -> None:
+        """Remove what a stronger mode leaves when its frequency wanders or its swing distorts."""
+        ranked = sorted(self.modes, key=lambda pole: -pole.power)
+        for n, pole in enumerate(ranked):
+            stronger = [other for other in ranked[:n] if other in self.modes]
+            if any(_one_peak(pole, other) for other in stronger):
+                reason = "part of a stronger mode's peak"
+            elif any(_is_overtone(self.modes[pole], self.modes[other]) for other in stronger):
+                reason = "a multiple of a stronger mode's frequency, which the input does not drive"
             else:
-                selection.modes[pole] = found
-                unsettled.remove(pole)
-                if _moved(pole, found.pole):
-                    unsettled.update([pole, *near])
-                pole.become(found.pole)
                 continue
-            poles.remove(pole)
-            selection.modes.pop(pole, None)
-            unsettled.update(near)
-    _drop_echoes(selection)
-    return selection
+            del self.modes[pole]
+            self.rejected.append((pole.frequency, reason))
 
 
-def _distinct(poles: list[Pole]) -> list[Pole]:
-    kept: list[Pole] = []
+def _turn(pole: Pole) -> tuple[bool, float]:
+    """Sharp peaks come first, since a mode beside a harmonic is best fitted once that is gone."""
+    return pole.width > max(1, _SHARP * pole.frequency), pole.power / pole.width
+
+
+def _distinct(poles: list[Pole], kept: list[Pole]) -> list[Pole]:
+    """`kept`, and those of `poles` that repeat none of them and no stronger one."""
+    kept = list(kept)
     for pole in sorted(poles, key=lambda pole: -pole.power):
         if not any(_one_peak(pole, other) for other in kept):
             kept.append(pole)
@@ -78,22 +164,27 @@ def _one_peak(first: Pole, second: Pole) -> bool:
 
     A line on top of a mode, or a mode on a low swell of the spectrum, is a peak of its own.
     """
+    if first.gap(second) >= 1 or first.mac(second) <= _SAME_SHAPE:
+        return False
     narrow, broad = sorted((first, second), key=lambda pole: pole.width)
-    stands_on = broad.width > 4 * narrow.width and (
-        narrow.width < 1 or narrow.power / narrow.width > 10 * broad.power / broad.width
-    )
-    return first.gap(second) < 1 and first.mac(second) > _SAME_SHAPE and not stands_on
+    far_higher = narrow.power / narrow.width > 10 * broad.power / broad.width
+    return not (broad.width > 4 * narrow.width and (narrow.width < 1 or far_higher))
+
+
+def _accounts_for(mode: Pole, peak: Pole) -> bool:
+    within_resolution = abs(mode.frequency - peak.frequency) < max(3, 0.015 * peak.frequency)
+    return (within_resolution or mode.gap(peak) < 1) and mode.width > peak.width / 4
 
 
 def _moved(old: Pole, new: Pole) -> bool:
     """Whether its window and filter would now be much different."""
     shift = max(abs(new.frequency - old.frequency), abs(new.width - old.width))
-    return shift > 0.5 * min(old.width, new.width) or old.mac(new) < 0.95
+    return shift > 0.7 * min(old.width, new.width) or old.mac(new) < 0.9
 
 
-def _objection(found: Assessment, start: Pole) -> str | None:
+def _objection(found: Assessment, start: Pole, demand: _Demand) -> str | None:
     window = found.window
-    if abs(found.frequency - start.frequency) > 3 * max(start.width, found.width, 1):
+    if abs(found.frequency - start.frequency) > _NEAR * max(start.width, found.width, 1):
         return "the flank of another peak"
     if abs(found.damping) > MOST_DAMPING:
         return f"too broad: damping above {MOST_DAMPING:.0%}"
@@ -101,30 +192,19 @@ def _objection(found: Assessment, start: Pole) -> str | None:
         return "negative damping"
     if not _LEAST_SHARE < found.share < _MOST_SHARE:
         return "it only corrects the fit of other peaks"
+    if found.excess_misfit > demand.misfit:
+        return "faint, in a part of the spectrum that modes fit badly"
+    alone = all(start.gap(other) > _FAR for other in window.poles[1:])
+    if alone and found.random > 0.5 and found.contrast < _LEAST_CONTRAST:
+        return "a shoulder of the spectrum, as a filter makes, and no peak"
     # A shape can be picked to suit the noise, unless it is that of all the motion there.
     shape = min(window.outputs.shape[1], 12) * max(0, 1 - found.share)
-    if not found.has_evidence(_EVIDENCE + window.loads.shape[1] + shape):
-        return "too little evidence"
+    if not found.has_evidence(demand.evidence + window.loads.shape[1] + shape):
+        return _WEAK
     return None
 
 
-def _drop_echoes(selection: Selection) -> None:
-    """Remove what a stronger mode leaves when its frequency wanders or its swing is distorted."""
-    ranked = sorted(selection.modes, key=lambda pole: -pole.power)
-    for n, pole in enumerate(ranked):
-        stronger = [other for other in ranked[:n] if other in selection.modes]
-        if any(_one_peak(pole, other) for other in stronger):
-            reason = "part of a stronger mode's peak"
-        elif any(_is_overtone(pole, other, selection) for other in stronger):
-            reason = "a multiple of a stronger mode's frequency, which the input does not drive"
-        else:
-            continue
-        del selection.modes[pole]
-        selection.rejected.append((pole.frequency, reason))
-
-
-def _is_overtone(pole: Pole, other: Pole, selection: Selection) -> bool:
-    multiple = round(pole.frequency / other.frequency)
-    in_tune = abs(pole.frequency / max(multiple, 1) - other.frequency) < other.width
-    driven, other_driven = (selection.modes[p].driven > harmonics.DRIVEN for p in (pole, other))
-    return multiple > 1 and in_tune and other_driven and not driven
+def _is_overtone(found: Assessment, stronger: Assessment) -> bool:
+    multiple = round(found.frequency / stronger.frequency)
+    in_tune = abs(found.frequency / max(multiple, 1) - stronger.frequency) < stronger.width
+    return multiple > 1 and in_tune and found.driven <= harmonics.DRIVEN < stronger.driven

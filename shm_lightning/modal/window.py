@@ -9,7 +9,8 @@ from shm_lightning.arrays import Array
 from shm_lightning.modal.lines import Lines, Pole
 
 # A window's size on each side of its pole.
-_REACH, _LONGEST_REACH = 12, 100  # in half-widths
+_SHORTEST_REACH, _REACH, _LONGEST_REACH = 5, 12, 100  # in half-widths
+_AMPLE_WIDTH = 120  # lines
 _NARROWEST, _WIDEST = 0.12, 0.6  # in log frequency
 _FEWEST_LINES = 36
 
@@ -70,7 +71,9 @@ class Window:
 def _extent(pole: Pole, lines: Lines) -> tuple[int, int]:
     """The first line of a pole's window, and the one after its last."""
     damping = abs(pole.damping)
-    ratio = np.exp(min(max(_REACH * damping, _NARROWEST), _WIDEST, _LONGEST_REACH * damping))
+    # Where lines are plenty, far ones add less information than misfit.
+    reach = max(_REACH * min(1, np.sqrt(_AMPLE_WIDTH / pole.width)), _SHORTEST_REACH)
+    ratio = np.exp(min(max(reach * damping, _NARROWEST), _WIDEST, _LONGEST_REACH * damping))
     start = min(pole.frequency / ratio, pole.frequency - _FEWEST_LINES)
     stop = max(pole.frequency * ratio, pole.frequency + _FEWEST_LINES)
     return int(max(1, start)), int(min(len(lines), stop + 1))
@@ -109,7 +112,10 @@ def _neighbours(
         return max(1, other.power / pole.power) * float(abs(weights @ other.shape)) ** 2
 
     def concern(other: Pole) -> float:
-        return (other.power / pole.power) ** 0.5 * let_through(other) + 1 / (pole.gap(other) + 1)
+        passed = other.power / pole.power * float(abs(weights @ other.shape)) ** 2
+        # From outside only a flank shows, and the background takes up most of that.
+        outside = max(start - other.frequency, other.frequency - stop, 0) / other.width
+        return np.sqrt(passed) / (1 + outside) ** 1.5 + 1 / (pole.gap(other) + 1)
 
     free: list[Pole] = []
     held: list[Pole] = []

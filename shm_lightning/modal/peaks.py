@@ -1,0 +1,88 @@
+"""Peaks that the eye would pick from a smoothed spectrum."""
+
+import numpy as np
+from scipy import ndimage
+
+from shm_lightning.arrays import Array
+from shm_lightning.modal.lines import Lines, Pole
+
+_STEP = 0.01  # between a smoothed spectrum's points, in log frequency
+_FEWEST_LINES = 3  # to a point
+_KERNEL = np.array([1, 2, 3, 2, 1]) / 9
+_PROMINENCE = 5.0  # a peak's height over the higher of its two valleys
+_SPIKE = 2.5  # a bin's power over the median of those around it
+
+
+class Smoothed:
+    """A record's mean power over all channels, in bins that widen with frequency.
+
+    Attributes:
+        starts: Each bin's first line, (bin,).
+        binned: The outputs' power, (bin,).
+        response: That, smoothed over a few bins.
+        drive: The inputs', or 1 where there are none, (bin,).
+    """
+
+    def __init__(self, lines: Lines) -> None:
+        starts = [1]
+        while (edge := starts[-1] + max(_FEWEST_LINES, int(_STEP * starts[-1]))) < len(lines):
+            starts.append(edge)
+        self.lines, self.starts = lines, np.array(starts)
+        self.sizes = np.diff(starts, append=len(lines))
+        self.binned = self._power(lines.outputs)
+        drive = self._power(lines.inputs) if lines.inputs.size else np.ones(len(starts))
+        self.response, self.drive = (ndimage.convolve1d(v, _KERNEL) for v in (self.binned, drive))
+
+    def _power(self, values: Array) -> Array:
+        sums = sum(np.add.reduceat(c.real**2 + c.imag**2, self.starts) for c in values.T)
+        return sums / self.sizes + 1e-300
+
+    def spikes(self) -> list[Pole]:
+        """The highest line of each bin that stands far above those around it, highest first."""
+        height = self.binned / ndimage.median_filter(self.binned, 13)
+        tops = (height > _SPIKE) & (self.binned == ndimage.maximum_filter1d(self.binned, 3))
+        poles = []
+        for top in sorted(np.flatnonzero(tops), key=lambda n: -height[n]):
+            inside = self.lines.outputs[self.starts[top] :][: self.sizes[top]]
+            sizes = np.linalg.norm(inside, axis=1)
+            n = sizes.argmax()
+            poles.append(Pole(float(self.starts[top] + n), 0, inside[n] / sizes[n], sizes[n] ** 2))
+        return poles
+
+    def resonances(self) -> list[Pole]:
+        """A pole for each peak of the response over the drive, with its width at half height."""
+        gain, poles = self.response / self.drive, []
+        for top in _prominent(gain):
+            first, last = _run(gain > gain[top] / 2, top)
+            start, stop = self.starts[first], self.starts[last] + self.sizes[last]
+            inside = self.lines.outputs[start:stop]
+            powers, shapes = np.linalg.eigh(inside.T @ inside.conj())
+            middle = (start + stop - 1) / 2
+            width = max(stop - start - 2.5 * self.sizes[top], 1) / 2  # less the kernel's own
+            poles.append(Pole(middle, width / middle, shapes[:, -1], 2 * powers[-1]))
+        return poles
+
+    def input_peaks(self) -> list[float]:
+        """The lines at which the inputs peak, and so make the outputs peak."""
+        tops = _prominent(self.drive)
+        return list(self.starts[tops] + (self.sizes[tops] - 1) / 2)
+
+
+def _prominent(power: Array) -> list[int]:
+    """The points that fall by `_PROMINENCE` on both sides before they meet a higher one."""
+    found = []
+    tops = (power == ndimage.maximum_filter1d(power, 3)) & (power > _PROMINENCE * power.min())
+    for top in np.flatnonzero(tops):
+        first, last = _run(power <= power[top], top)
+        if power[top] > _PROMINENCE * max(
+            power[first : top + 1].min(), power[top : last + 1].min()
+        ):
+            found.append(int(top))
+    return found
+
+
+def _run(true: Array, inside: int) -> tuple[int, int]:
+    """The first and last index of the run of true values around one."""
+    false = np.flatnonzero(~true)
+    below, above = false[false < inside], false[false > inside]
+    return below.max(initial=-1) + 1, above.min(initial=len(true)) - 1
