@@ -29,6 +29,7 @@ _STEPS = 25
 _FALSE_ALARMS = 1e-3  # for a state
 # A change during a record leaves more than this share of its power to unmeasured loads.
 _STEADY = 1e-3
+_WEAK = 0.1  # of the strongest part's RMS: such a part has no say in the fit, and little signal
 
 
 class _Part(NamedTuple):
@@ -60,9 +61,11 @@ def _parts(survey: Survey, fit: Fit, diagnosis: Diagnosis) -> list[_Part]:
         return []
     prior, parts = Prior(frame), []
     ends = np.linspace(0, record.duration, max(1, count) + 1)
-    for start, end in pairwise(ends):
-        stretch = record.between(start, end)
-        if not all(np.ptp(signal, axis=0).any() for signal in stretch.signals.values()):
+    stretches = {times: record.between(*times) for times in pairwise(ends)}
+    strongest = max(stretch.acceleration.std(0).max() for stretch in stretches.values())
+    for (start, end), stretch in stretches.items():
+        moves = all(np.ptp(signal, axis=0).any() for signal in stretch.signals.values())
+        if not moves or stretch.acceleration.std(0).max() < _WEAK * strongest:
             continue
         lines = Lines(stretch, survey.mass, survey.excitation, fit.lines.band).strongest()
         # The noise is fitted first, or a mode that has died away would seek a peak in it.
@@ -85,9 +88,13 @@ def _worst(parts: list[_Part], variation: float) -> list[str]:
         most = max(Z95 * SHIFT_SPREAD * math.sqrt(2), variation)
         beyond = change - np.clip(np.median(change), -most, most)
         critical = NormalDist().inv_cdf(1 - _FALSE_ALARMS / (2 * len(pairs) * len(change)))
-        excess = np.abs(beyond) / (critical * np.sqrt(variance + 1e-12))
-        if excess.max() > worst:
-            worst, storey = excess.max(), int(excess.argmax())
+        scores = np.array([beyond, change]) / np.sqrt(variance + 1e-12)
+        storey = int(np.abs(scores[0]).argmax())
+        # Damage moves storeys one way only, so those that move the other way measure the error.
+        contrary = (-np.sign(scores[0, storey]) * scores).max(1).min()
+        excess = abs(scores[0, storey]) / max(1, contrary) / critical
+        if excess > worst:
+            worst = excess
             found = [_in_words(first, second, storey + 1, -math.expm1(change[storey]))]
     return found
 
