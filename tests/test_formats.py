@@ -93,6 +93,8 @@ def typed_sheet(path):
             NAMES,
         ),
         ("a.tdms", tdms, NAMES),
+        ("a.csv", lambda p: xlsx(p, data=ROWS), NAMES),
+        ("a.xls", lambda p: p.write_text("\n".join("\t".join(map(str, r)) for r in ROWS)), NAMES),
         ("channels", folder, NAMES),
     ],
 )
@@ -163,12 +165,7 @@ def test_any_text_gives_a_listing_or_a_message(tmp_path_factory, suffix, text):
             lambda p: xlsx(p, a=[*ROWS[:5], [0.04, 1, None, 1], *ROWS[6:]]),
             "row 6, 'A2': a gap",
         ),
-        (
-            "a.xlsx",
-            lambda p: p.write_text("a,b\n1,2\n"),
-            "not what its extension says; it holds text",
-        ),
-        ("a.csv", lambda p: xlsx(p, a=ROWS), "not what its extension says; it holds a zip"),
+        ("a.csv", lambda p: p.write_bytes(b"%PDF-1.7"), "a PDF document. That is not read"),
         (
             "a.mat",
             lambda p: p.write_bytes(b"MATLAB 5.0 MAT-file" + bytes(200)),

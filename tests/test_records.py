@@ -116,7 +116,7 @@ def test_rounded_stamps_and_dates_give_the_rate(tmp_path, stamp, rate):
         (with_line(1, "time,base,A1 (mV),A2"), "the file says mV"),
         (with_line(1, "n,base,A1,A2"), "no time column"),
         (LINES[:1], "no rows of numbers"),
-        (["PK\3\4\0\0\0"], "not what its extension says; it holds a zip"),
+        (["PK\3\4\0\0\0"], "broken.* it starts as a zip"),
     ],
 )
 def test_a_bad_record_is_refused_with_its_place(tmp_path, lines, message):

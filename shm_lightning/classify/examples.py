@@ -11,10 +11,10 @@ import numpy as np
 from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
 from shm_lightning.records import units
-from shm_lightning.records.clock import RATE_TOLERANCE, read_clock, required_rate, signal_columns
-from shm_lightning.records.formats import read_table
+from shm_lightning.records.clock import RATE_TOLERANCE
+from shm_lightning.records.formats import read_contents
 from shm_lightning.records.reading import assemble
-from shm_lightning.records.selection import as_saved
+from shm_lightning.records.selection import Selection, as_saved, usual_signals
 from shm_lightning.records.table import plain
 
 _MOST_CHANNELS = 200
@@ -62,17 +62,10 @@ class Channels:
         self, name: str | Path, stated_rate: float | None, setting: str
     ) -> tuple[Example, Self]:
         """A record with its channels in the common order and units, and what is known after it."""
-        table = read_table(name)
-        columns = (
-            [table.column(key) for key in self.columns] if self.columns else signal_columns(table)
-        )
-        clock = read_clock(table, stated_rate, setting)
-        rate = self.rate or required_rate(table, clock, setting)
-        if clock.rate and abs(clock.rate / rate - 1) > RATE_TOLERANCE:
-            raise InputError(
-                f"{name}: sampled at {clock.rate:.6g} Hz, but the classifier's records are at "
-                f"{rate:.6g} Hz. Resample it."
-            )
+        contents = read_contents(name)
+        columns, remarks = usual_signals(contents)
+        if self.columns:
+            columns, remarks = [contents.column(key) for key in self.columns], []
         own = [plain(column.name) for column in columns]
         names = list(self.names or own)
         if not columns or len(columns) != len(names):
@@ -88,7 +81,17 @@ class Channels:
         if sorted(own) == sorted(set(names)):
             columns = [columns[own.index(wanted)] for wanted in names]
         common = list(self.units or [column.unit for column in columns])
-        recording = assemble(name, table, as_saved(columns), clock.rate or rate, setting)
+        timed = any(contents.clock(column, stated_rate, setting).rate for column in columns)
+        selection = Selection(as_saved(columns), remarks)
+        recording = assemble(
+            name, contents, selection, stated_rate if timed else self.rate, setting
+        )
+        rate = self.rate or recording.rate
+        if abs(recording.rate / rate - 1) > RATE_TOLERANCE:
+            raise InputError(
+                f"{name}: sampled at {recording.rate:.6g} Hz, but the classifier's records are at "
+                f"{rate:.6g} Hz. Resample it."
+            )
         values = np.empty(recording.values.shape, np.float32)
         for n, (column, unit) in enumerate(zip(columns, common, strict=True)):
             factor = _conversion(column.unit, unit)

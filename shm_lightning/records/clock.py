@@ -1,116 +1,80 @@
 """When a table's samples were taken: from its time column, its header, or as stated."""
 
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
-import pandas as pd
 
 from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
 from shm_lightning.records import units
-from shm_lightning.records.table import Column, Table
+from shm_lightning.records.dates import date_readings, holds_stamps, times_of_day
+from shm_lightning.records.roles import is_counter, time_column
+from shm_lightning.records.table import Column, Table, plain, rate_of
 
-_TIME_NAME = re.compile(
-    r"t|secs?|seconds([ _]elapsed)?|"
-    r"(elapsed|date|relative)?[ _/]?time[ _]?(stamp)?|zeit|temps|tiempo"
-)
-_COUNTER_NAME = re.compile(r"#|n|no\.?|index|row|samples?([ _]?(no\.?|number))?|unnamed: 0")
 RATE_TOLERANCE = 0.002  # a rate off by x shifts every loss by 2x
 _NO_JITTER = 0.001  # of a step
 _LONGEST_STEP = 0.5  # s; a time column with no unit and longer steps may count milliseconds
+_SHORTEST_STEP = 1e-6  # s; and one with shorter steps may count days
+_DAY = 86_400.0
+_SIZES = (1.0, 1e-3, 1e-6, 1e-9)
+_UNIX, _UNIX_SPAN = datetime(1970, 1, 1, tzinfo=UTC), (9e8, 4e9)  # s: 1998 to 2096
+_SPREADSHEET, _SPREADSHEET_SPAN = datetime(1899, 12, 30), (3e4, 7e4)  # days: 1982 to 2091
 
 
 @dataclass(frozen=True, eq=False)
 class Clock:
-    """A table's timing.
+    """A table's timing. None is "not known".
 
     Attributes:
-        rate: Hz; None where nothing gives it.
-        start: The first time stamp, s; None without a time column.
+        rate: Hz.
+        start: The first sample's time, s, from a zero that other tables may share.
+        date: The first sample's date and time.
         stamps: Each sample's time from the first, s, where they jitter.
-        remarks: What a result should say of that.
+        remarks: What a result should say of it.
     """
 
-    rate: float | None
+    samples: int
+    rate: float | None = None
     start: float | None = None
+    date: datetime | None = None
     stamps: Array | None = None
     remarks: tuple[str, ...] = ()
-
-    def even(self, values: Array) -> Array:
-        """A channel, (time,), at even steps."""
-        if self.stamps is None:
-            return values
-        from scipy.interpolate import CubicSpline  # slow to import, and seldom needed
-
-        return CubicSpline(self.stamps, values)(np.linspace(0, self.stamps[-1], len(values)))
-
-
-def is_time_name(name: str) -> bool:
-    return bool(_TIME_NAME.fullmatch(units.split_unit(name)[0].strip().lower()))
-
-
-def time_column(table: Table) -> Column | None:
-    """The column named as time, or else a first column of times."""
-    for column in table.columns:
-        if is_time_name(column.name):
-            return column
-    first = table.columns[0]
-    if (first.unit and units.canonical(first.unit) in units.TIME) or _holds_stamps(first):
-        return first
-    # Whole steps of one are row numbers, which say nothing of the rate.
-    rising = (
-        first.label == "column 1" and len(table.columns) > 1 and _usual_rise(first) not in (0, 1)
-    )
-    return first if rising else None
-
-
-def signal_columns(table: Table) -> list[Column]:
-    """All but the time, row numbers, remarks and empty columns."""
-    time = time_column(table)
-
-    def counts(column: Column) -> bool:
-        named = column.label == "column 1" or _COUNTER_NAME.fullmatch(column.name.lower())
-        return bool(named) and _usual_rise(column) == 1
-
-    return [c for c in table.columns if c is not time and c.holds_numbers and not counts(c)]
 
 
 def read_clock(table: Table, stated: float | None, setting: str) -> Clock:
     """`stated` is the user's rate in Hz, and `setting` is where they state it."""
-    if stated and table.rate and abs(table.rate / stated - 1) > RATE_TOLERANCE:
+    tolerance = max(RATE_TOLERANCE, table.rate_error)
+    if stated and table.rate and abs(table.rate / stated - 1) > tolerance:
         raise _contradiction(table, "its header", table.rate, f"{setting} is {stated:g}")
     known = stated or table.rate
     if (column := time_column(table)) is None:
-        return Clock(known)
-    start, time = _seconds(column)
+        for counter in filter(is_counter, table.columns):
+            _refuse_lost_rows(counter)
+        date = table.date and table.date + timedelta(seconds=table.start or 0)
+        return Clock(table.samples, known, table.start, date)
+    if table.samples == 1:
+        raise InputError(f"{table.path}: only one sample. Give a longer record.")
+    if holds_stamps(column):
+        clock, time = _stamped(column)
+    else:
+        clock, time = _counted(column, known, setting)
+    if table.date and not clock.date and clock.start is not None and abs(clock.start) < 60:
+        clock = replace(clock, date=table.date + timedelta(seconds=clock.start))
     step, jitter = _step(column, time)
-    unit = 1.0
-    if not (column.unit or _holds_stamps(column)):
-        if known:
-            unit = min(units.TIME.values(), key=lambda size: abs(np.log(size * step * known)))
-        elif step > _LONGEST_STEP:
-            raise InputError(
-                f"{table.path}: {column.label!r} has steps of {step:g} and no unit. Head it "
-                f"`time (ms)` or `time (s)`, or give {setting}."
-            )
-    rate = float(f"{1 / step / unit:.10g}")
-    if known and abs(rate / known - 1) > RATE_TOLERANCE:
+    rate = rate_of(step)
+    if known and abs(rate / known - 1) > tolerance:
         other = f"{setting} is {stated:g}" if stated else f"its header says {known:g}"
         raise _contradiction(table, repr(column.label), rate, other)
     if not jitter:
-        return Clock(known or rate, start * unit)
+        # A header's rate may be nominal or rounded, which a long column of stamps would show.
+        drifts = known and not stated and abs(rate / known - 1) * table.samples > 0.5
+        return replace(clock, rate=rate if drifts else known or rate)
     remark = (
-        f"The time stamps of {table.path} jitter by up to {1e3 * jitter * unit:.2g} ms, so it was "
+        f"The time stamps of {table.path} jitter by up to {1e3 * jitter:.2g} ms, so it was "
         f"resampled at {rate:.6g} Hz."
     )
-    return Clock(rate, start * unit, time * unit, (remark,))
-
-
-def required_rate(table: Table, clock: Clock, setting: str) -> float:
-    if clock.rate is None:
-        raise InputError(f"{table.path}: no time column. Give the rate in Hz as {setting}.")
-    return clock.rate
+    return replace(clock, rate=rate, stamps=time, remarks=(*clock.remarks, remark))
 
 
 def _contradiction(table: Table, source: str, rate: float, other: str) -> InputError:
@@ -120,37 +84,83 @@ def _contradiction(table: Table, source: str, rate: float, other: str) -> InputE
     )
 
 
-def _holds_stamps(column: Column) -> bool:
-    return bool(re.search(r"\d:\d\d", str(column.cells.iloc[0])))
+def _refuse_lost_rows(counter: Column) -> None:
+    """A counter may start again from 0 or 1, but not skip."""
+    counts = counter.numbers()
+    if len(rows := np.flatnonzero((np.diff(counts) != 1) & (counts[1:] > 1))):
+        raise InputError(
+            f"{counter.place(rows[0] + 1)}: the count goes from {counts[rows[0]]:.0f} to "
+            f"{counts[rows[0] + 1]:.0f}, so rows are lost or repeated. Keep an unbroken stretch."
+        )
 
 
-def _usual_rise(column: Column) -> float:
-    """The median step of a column that nearly always rises, and zero for any other."""
-    steps = pd.to_numeric(column.cells, errors="coerce").diff().iloc[1:]
-    return float(steps.median()) if (steps > 0).mean() > 0.9 else 0.0
+def _stamped(column: Column) -> tuple[Clock, Array]:
+    """The start of a column of dates or times of day, and each sample's seconds from it."""
+    samples = len(column.cells)
+    if not (readings := date_readings(column)):
+        seconds = times_of_day(column)
+        return Clock(samples, start=float(seconds[0])), seconds - seconds[0]
+    times = [(dates - dates.iloc[0]).dt.total_seconds().to_numpy() for dates in readings]
+    # Past midnight, only one order of day and month runs on without a gap.
+    spans = [np.ptp(time) for time in times]
+    best = int(np.argmin(spans))
+    first = readings[best].iloc[0].to_pydatetime(warn=False)
+    if spans.count(spans[best]) == 1:
+        return Clock(samples, date=first), times[best]
+    remark = (
+        f"The date of {column.path} is not used, as {column.cells.iloc[0]!r} does not tell the "
+        "day from the month. Write dates as 2024-04-03."
+    )
+    return Clock(samples, start=first.replace(tzinfo=UTC).timestamp(), remarks=(remark,)), times[0]
 
 
-def _seconds(column: Column) -> tuple[float, Array]:
-    """The first stamp, and each one's time from it."""
-    if _holds_stamps(column):
-        texts = column.cells.astype(str).str.replace(r"(?<=:\d\d),", ".", regex=True)
-        stamps = pd.to_datetime(texts, errors="coerce", format="mixed", utc=True)
-        if stamps.isna().any():
-            row = int(np.argmax(stamps.isna()))
-            raise InputError(f"{column.place(row)}: not a date and time. Correct it.")
-        return stamps.iloc[0].timestamp(), (stamps - stamps.iloc[0]).dt.total_seconds().to_numpy()
-    unit = units.canonical(column.unit or "s")
-    if unit not in units.TIME:
-        raise InputError(f"{column.path}: unknown unit of time in {column.label!r}. Use s or ms.")
-    values = column.numbers()
-    return values[0] * units.TIME[unit], (values - values[0]) * units.TIME[unit]
+def _counted(column: Column, rate: float | None, setting: str) -> tuple[Clock, Array]:
+    """The same for a column of numbers."""
+    counts = column.numbers()
+    first, elapsed = float(counts[0]), counts - counts[0]
+    size = _unit(column, first, float(np.median(np.diff(elapsed[:1000]))), rate, setting)
+    date = None
+    if size == _DAY and _SPREADSHEET_SPAN[0] < first < _SPREADSHEET_SPAN[1]:
+        date = _SPREADSHEET + timedelta(days=first)
+    elif _is_unix(first, size) and plain(column.name) != "sampletimefine":
+        date = _UNIX + timedelta(seconds=first * size)
+    return Clock(len(counts), start=first * size, date=date), elapsed * size
+
+
+def _unit(column: Column, first: float, step: float, rate: float | None, setting: str) -> float:
+    """The seconds in one count of a time column."""
+    if units.is_unit(column.unit or "") or column.unit in ("min", "h"):
+        if (size := units.TIME.get(units.canonical(column.unit or ""))) is None:
+            raise InputError(
+                f"{column.path}: unknown unit of time in {column.label!r}. Use s or ms."
+            )
+        return size
+    if not step > 0:
+        return 1.0  # and `_step` names the row
+    if rate:
+        return min((*_SIZES, _DAY), key=lambda size: abs(np.log(size * step * rate)))
+    if first > _SPREADSHEET_SPAN[0] and step < 10 * _SHORTEST_STEP:
+        return _DAY
+    if plain(column.name) == "sampletimefine" and step > 1000:  # Xsens DOT sensors count µs
+        return 1e-6
+    for size in _SIZES:
+        if _is_unix(first, size) and _SHORTEST_STEP < size * step <= _LONGEST_STEP:
+            return size
+    if not _SHORTEST_STEP <= step <= _LONGEST_STEP:
+        raise InputError(
+            f"{column.path}: {column.label!r} has steps of {step:g} and no unit. Head it "
+            f"`time (s)`, `time (ms)`, `time (us)` or `time (ns)`, or give {setting}."
+        )
+    return 1.0
+
+
+def _is_unix(count: float, size: float) -> bool:
+    return _UNIX_SPAN[0] < count * size < _UNIX_SPAN[1]
 
 
 def _step(column: Column, time: Array) -> tuple[float, float]:
     """The mean step of stamps that have no gap, and how far they stray from it beyond rounding."""
     steps = np.diff(time)
-    if not len(steps):
-        raise InputError(f"{column.path}: only one sample. Give a longer record.")
     if len(rows := np.flatnonzero(steps <= 0)):
         raise InputError(
             f"{column.place(rows[0] + 1)}: time stands still or runs backwards. Remove repeated "

@@ -6,14 +6,17 @@ import re
 from pathlib import Path
 from typing import Any, TextIO
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 from ruamel.yaml import YAML, YAMLError
 
 from shm_lightning.errors import InputError
 from shm_lightning.records.stretch import Stretch
 
 MAX_BYTES = 2 * 1024**3
+MAX_FILES = 10_000  # of one record
+_DEEPEST = 8  # folders within one
 _HEAD_BYTES = 2**16
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SECONDS = r"\s*(-?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)?\s*"
 _STRETCH = re.compile(rf"(.+)@{_SECONDS}:{_SECONDS}")
 
@@ -33,10 +36,28 @@ def check_size(path: Path, size: int) -> None:
         raise InputError(f"{path}: larger than the limit of 2 GiB. Cut the record shorter.")
 
 
+def check_file_count(path: Path, count: int) -> None:
+    if count > MAX_FILES:
+        raise InputError(f"{path}: holds over {MAX_FILES:,} files, the limit. Give one record's.")
+
+
+def _decoded(path: Path) -> CharsetMatch | None:
+    head = read_head(path)
+    if len(head) == _HEAD_BYTES:  # so as not to end within a character
+        head = head.rstrip(bytes(range(128, 256)))
+    text = from_bytes(head, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    return None if text is None or "\0" in str(text) else text
+
+
+def head_text(path: Path) -> str | None:
+    """A file's first lines; None where it is not text."""
+    text = _decoded(path)
+    return None if text is None else str(text)
+
+
 def open_text(path: Path) -> TextIO:
     """A file in UTF-8, UTF-16 or Windows-1252, with any line ending."""
-    head = from_bytes(read_head(path), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
-    if (text := head.best()) is None or "\0" in str(text):
+    if (text := _decoded(path)) is None:
         raise InputError(f"{path}: not a text file. Save it as plain text, such as CSV or YAML.")
     return path.open(encoding=text.encoding.replace("utf_8", "utf_8_sig"), errors="replace")
 
@@ -92,10 +113,21 @@ def members(folder: Path) -> list[Path]:
         raise InputError(f"{folder}: {error.strerror}. Check the path.") from error
 
 
+def files_under(folder: Path) -> list[Path]:
+    """The files among a folder's members, and among those of the folders in it."""
+    files, folders = [], [folder]
+    for _ in range(_DEEPEST):
+        found = [member for parent in folders for member in members(parent)]
+        files += [member for member in found if not member.is_dir()]
+        folders = [member for member in found if member.is_dir()]
+        check_file_count(folder, len(files) + len(folders))
+    return files
+
+
 def digests(name: str | Path) -> dict[str, str]:
     """The SHA-256 of a record's file, or of each file in its folder."""
     path, found = split_name(name)[0], {}
-    for member in members(path) if path.is_dir() else [path]:
+    for member in files_under(path) if path.is_dir() else [path]:
         read_head(member)  # for its message
         with member.open("rb") as file:
             found[str(member)] = hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,6 +1,7 @@
 """What a file holds and what is wrong with it, with no site file."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,18 +10,23 @@ import numpy as np
 from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
 from shm_lightning.records.checks import channel_faults
-from shm_lightning.records.clock import Clock, read_clock, signal_columns
-from shm_lightning.records.formats import read_table
-from shm_lightning.records.selection import as_saved, presumed
+from shm_lightning.records.clock import Clock
+from shm_lightning.records.contents import Contents
+from shm_lightning.records.files import split_name
+from shm_lightning.records.formats import read_contents
+from shm_lightning.records.reading import assemble
+from shm_lightning.records.selection import Selection, presumed, without_site
 from shm_lightning.records.table import Column
 
 
-class Channel(NamedTuple):
-    """A signal's column, its number in the file, and its values at even steps if it can be read."""
+class Signal(NamedTuple):
+    """A column, its number in the file, its own clock, and its values if they can be read."""
 
     column: Column
     number: int
+    clock: Clock
     values: Array | None
+    has_own_clock: bool
 
     @property
     def unit(self) -> str | None:
@@ -33,12 +39,26 @@ class Channel(NamedTuple):
     @property
     def peak(self) -> float | None:
         """In the file's unit."""
-        return None if self.values is None else float(np.abs(self.column.numbers()).max())
+        return None if self.values is None else float(np.abs(self.values).max())
+
+    def to_json(self) -> dict[str, Any]:
+        header = self.column.header
+        listed = {"name": self.name, "unit": self.unit, "peak": self.peak, "column": self.number}
+        stated = {
+            "quantity": header.quantity,
+            "azimuth": header.azimuth,
+            "direction": header.axis,
+            "location": header.location,
+        }
+        if self.has_own_clock:
+            clock = self.clock
+            stated |= {"samples": clock.samples, "rate": clock.rate, "start": _iso(clock.date)}
+        return listed | {key: value for key, value in stated.items() if value is not None}
 
 
 @dataclass(frozen=True, eq=False)
 class Inspection:
-    """What `shm inspect` reports.
+    """What `shm inspect` reports. The samples, rate and start are those of the aligned record.
 
     Attributes:
         errors: What stops the file from being used as it is.
@@ -48,7 +68,8 @@ class Inspection:
     source: str
     samples: int
     rate: float | None
-    channels: list[Channel]
+    start_time: datetime | None
+    channels: list[Signal]
     errors: list[str]
     warnings: list[str]
 
@@ -62,31 +83,73 @@ class Inspection:
             "samples": self.samples,
             "rate": self.rate,
             "duration": self.duration,
-            "channels": [
-                {"name": c.name, "unit": c.unit, "peak": c.peak, "column": c.number}
-                for c in self.channels
-            ],
+            "start": _iso(self.start_time),
+            "channels": [channel.to_json() for channel in self.channels],
             "problems": self.errors + self.warnings,
         }
 
 
 def inspect_file(name: str | Path, rate: float | None = None) -> Inspection:
-    table, errors, channels, clock = read_table(name), [], [], Clock(None)
-    try:
-        clock = read_clock(table, rate, "--rate")
-    except InputError as error:
-        errors.append(str(error))
-    for column in signal_columns(table):
-        values = None
+    contents = read_contents(name)
+    selection = without_site(contents)
+    used = [choice.column for choice in selection.channels]
+    signals, errors = [], []
+    for column in contents.signals:
+        signal, problems = _signal(contents, column, rate if column in used else None)
+        signals.append(signal)
+        errors += problems if column in used else []
+    taken = [signal for signal in signals if signal.column in used]
+    errors, first = list(dict.fromkeys(errors)), taken[0].clock if taken else Clock(0)
+    is_cut = split_name(name)[2] is not None
+    # With no rate at all a file is not at fault, as the site file may give one.
+    if is_cut or not taken or (not errors and any(signal.clock.rate for signal in taken)):
         try:
-            values = clock.even(column.numbers())
+            recording = assemble(name, contents, selection, rate, "--rate")
         except InputError as error:
-            errors.append(str(error))
-        channels.append(Channel(column, table.columns.index(column) + 1, values))
-    if not channels:
-        errors.append(f"{name}: no channel beside the time. Save the signals too.")
-    readable = [channel.column for channel in channels if channel.values is not None]
-    roles = [presumed(selected.channel) for selected in as_saved(readable)]
-    faults = channel_faults([c.numbers() for c in readable], roles, clock.rate, str(name))
-    warnings = [*faults, *clock.remarks]
-    return Inspection(str(name), table.samples, clock.rate, channels, errors, warnings)
+            errors = list(dict.fromkeys([str(error), *errors]))
+        else:
+            own = dict(zip(used, recording.values.T, strict=True)) if is_cut else {}
+            factors = {choice.column: choice.factor for choice in selection.channels}
+            for n, signal in enumerate(signals):
+                if (column := signal.column) in own:
+                    clock = Clock(recording.samples, recording.rate, date=recording.start_time)
+                    signals[n] = signal._replace(clock=clock, values=own[column] / factors[column])
+            timing = recording.samples, recording.rate, recording.start_time
+            warnings = [*recording.faults, *recording.remarks]
+            return Inspection(str(name), *timing, signals, _unusable(name, signals), warnings)
+    warnings = [*_faults(name, selection, taken), *contents.remarks(used), *selection.remarks]
+    errors = errors or _unusable(name, signals)
+    return Inspection(str(name), first.samples, first.rate, first.date, signals, errors, warnings)
+
+
+def _signal(contents: Contents, column: Column, rate: float | None) -> tuple[Signal, list[str]]:
+    clock, values, problems = Clock(len(column.cells)), None, []
+    try:
+        clock = contents.clock(column, rate, "--rate")
+    except InputError as error:
+        problems.append(str(error))
+    try:
+        values = column.numbers()
+    except InputError as error:
+        problems.append(str(error))
+    is_apart = len(contents.tables) > 1 or column.header.station is not None
+    return Signal(column, contents.columns.index(column) + 1, clock, values, is_apart), problems
+
+
+def _faults(name: str | Path, selection: Selection, signals: list[Signal]) -> tuple[str, ...]:
+    """Of the channels that can be read, where they cannot be aligned."""
+    roles = {choice.column: presumed(choice.channel) for choice in selection.channels}
+    readable = {s.column: s.values for s in signals if s.values is not None}
+    rate = signals[0].clock.rate if signals else None
+    return channel_faults(list(readable.values()), [roles[c] for c in readable], rate, str(name))
+
+
+def _unusable(name: str | Path, signals: list[Signal]) -> list[str]:
+    """What no site file can mend."""
+    if all(s.values is not None and not np.ptp(s.values) for s in signals):
+        return [f"{name}: the acceleration never changes. Check the sensors and the export."]
+    return []
+
+
+def _iso(date: datetime | None) -> str | None:
+    return date.isoformat() if date else None

@@ -1,28 +1,29 @@
 """From a user's file, and their site file, to a Recording or a Record."""
 
-from collections.abc import Sequence
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
 
 from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
+from shm_lightning.records.alignment import align
 from shm_lightning.records.checks import channel_faults
-from shm_lightning.records.clock import read_clock, required_rate, signal_columns
+from shm_lightning.records.contents import Contents
 from shm_lightning.records.files import split_name
-from shm_lightning.records.formats import read_table
+from shm_lightning.records.formats import read_contents
 from shm_lightning.records.record import Record
 from shm_lightning.records.recording import Channel, Direction, Recording
 from shm_lightning.records.selection import (
     Selected,
+    Selection,
     acceleration_size,
-    as_saved,
     by_site,
     presumed,
+    without_site,
 )
 from shm_lightning.records.site import Site
-from shm_lightning.records.table import Table
 
 _SITE_RATE = "the site file's sensors.rate"
 
@@ -30,19 +31,19 @@ _SITE_RATE = "the site file's sensors.rate"
 def read_recording(
     name: str | Path, site: Site | None = None, rate: float | None = None
 ) -> Recording:
-    """Read `FILE`, `FILE#PART` or a folder, or a stretch of one, as `FILE@16:58`.
+    """Read `FILE`, `FILE#PART`, a folder or a zip, or a stretch of one, as `FILE@16:58`.
 
     With a site, these are the channels that it names, in SI and with their places. With none,
     they are all the signals as the file has them. `rate` is in Hz, for a file that gives none.
     """
-    table = read_table(name)
+    contents = read_contents(name)
     if site is None:
-        return assemble(name, table, as_saved(signal_columns(table)), rate, "--rate")
+        return assemble(name, contents, without_site(contents), rate, "--rate")
     site_rate = site.sensors.rate
     if rate and site_rate and rate != site_rate:
         raise InputError(f"--rate is {rate:g}, but {_SITE_RATE} is {site_rate:g}. Leave one out.")
     setting = "--rate" if rate else _SITE_RATE
-    recording = assemble(name, table, by_site(table, site), rate or site_rate, setting)
+    recording = assemble(name, contents, by_site(contents, site), rate or site_rate, setting)
     if site.sensors.relative:
         recording = _made_absolute(recording)
     return replace(recording, simulated=site.simulated)
@@ -68,8 +69,8 @@ def read_ground_motion(
     name: str | Path, column: str | int | None, unit: str | None, rate: float | None
 ) -> tuple[Array, float]:
     """A file's ground acceleration, (time,) in m/s², and its rate in Hz."""
-    table = read_table(name)
-    candidates = [table.column(column)] if column else signal_columns(table)
+    contents = read_contents(name)
+    candidates = [contents.column(column)] if column else contents.signals
     if len(candidates) != 1:
         raise InputError(
             f"{name}: {len(candidates)} columns could be the ground motion. "
@@ -77,36 +78,38 @@ def read_ground_motion(
         )
     size = acceleration_size(candidates[0], unit, "ground_unit")
     selected = Selected(candidates[0], Channel("ground"), size)
-    recording = assemble(name, table, [selected], rate, "ground_rate")
+    recording = assemble(name, contents, Selection([selected]), rate, "ground_rate")
     return recording.values[:, 0], recording.rate
 
 
 def assemble(
-    name: str | Path, table: Table, selected: Sequence[Selected], rate: float | None, setting: str
+    name: str | Path, contents: Contents, selection: Selection, rate: float | None, setting: str
 ) -> Recording:
     """The selected columns on one clock, cut to the name's stretch, and checked."""
-    if not selected:
+    if not (selected := selection.channels):
         raise InputError(f"{name}: no channel beside the time. Save the signals too.")
-    clock = read_clock(table, rate, setting)
-    rate = required_rate(table, clock, setting)
-    stretch = split_name(name)[2]
-    rows = stretch.rows(rate, table.samples, str(table.path)) if stretch else slice(0, None)
-    raw = [s.column.numbers() for s in selected]
-    values = np.empty((len(raw[0][rows]), len(selected)), order="F")
+    columns = [choice.column for choice in selected]
+    clocks = {column: contents.clock(column, rate, setting) for column in columns}
+    common = align(contents.path, clocks, setting)
+    rows = slice(0, common.samples)
+    if stretch := split_name(name)[2]:
+        rows = stretch.rows(common.rate, common.samples, str(contents.path))
+    values, signals = np.empty((rows.stop - rows.start, len(selected)), order="F"), []
     for n, choice in enumerate(selected):
-        np.multiply(clock.even(raw[n])[rows], choice.factor, out=values[:, n])
+        aligned, nearest = common.read(choice.column, rows)
+        np.multiply(aligned, choice.factor, out=values[:, n])
+        signals.append(nearest if choice.factor > 0 else -nearest)
     values.flags.writeable = False  # so that it need not be copied
-    # Resampling would hide a clipped or frozen stretch.
-    signals = [v[rows] if s.factor > 0 else -v[rows] for v, s in zip(raw, selected, strict=True)]
-    channels = tuple(s.channel for s in selected)
+    channels, start = tuple(choice.channel for choice in selected), rows.start / common.rate
     return Recording(
-        rate=rate,
+        rate=common.rate,
         values=values,
         channels=channels,
+        start_time=common.date and common.date + timedelta(seconds=start),
         source=str(name),
-        faults=channel_faults(signals, [presumed(c) for c in channels], rate, str(name)),
-        remarks=clock.remarks,
-        start=rows.start / rate,
+        faults=channel_faults(signals, list(map(presumed, channels)), common.rate, str(name)),
+        remarks=(*contents.remarks(columns), *selection.remarks, *common.remarks),
+        start=start,
     )
 
 

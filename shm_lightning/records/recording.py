@@ -42,12 +42,16 @@ class Channel:
         unit: None where the file does not say. With a site file it is m/s2 or N.
         place: None where no site file gives it.
         quantity: What it measures.
+        azimuth: Where it points, in degrees clockwise from north, if its file says.
+        location: Its place, in its file's words.
     """
 
     name: str
     unit: str | None = None
     place: Place | None = None
     quantity: Quantity = "acceleration"
+    azimuth: float | None = None
+    location: str | None = None
 
     @property
     def is_input(self) -> bool:

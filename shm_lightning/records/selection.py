@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from shm_lightning.errors import InputError
 from shm_lightning.records import units
-from shm_lightning.records.clock import signal_columns, time_column
-from shm_lightning.records.recording import Channel, Direction, Place, Quantity
+from shm_lightning.records.alignment import MOST_RATE_RATIO
+from shm_lightning.records.contents import Contents
+from shm_lightning.records.orientation import orient
+from shm_lightning.records.recording import Channel, Place, Quantity
+from shm_lightning.records.roles import time_column
 from shm_lightning.records.site import Sensor, Site
-from shm_lightning.records.table import Column, Table
+from shm_lightning.records.table import Column
 
 GROUND_NAME = re.compile(r"ground|base|table|input", re.IGNORECASE)
 _FORCE_NAME = re.compile(r"force|hammer|load", re.IGNORECASE)
@@ -24,14 +28,60 @@ class Selected(NamedTuple):
     factor: float = 1.0
 
 
+class Selection(NamedTuple):
+    """The channels to read, and what a result should say of the choice."""
+
+    channels: list[Selected]
+    remarks: Sequence[str] = ()
+
+
 def as_saved(columns: Sequence[Column]) -> list[Selected]:
     """With the file's own names and units, and no places."""
+    return [Selected(column, _channel(column, column.unit)) for column in columns]
+
+
+def _channel(column: Column, unit: str | None, place: Place | None = None) -> Channel:
+    header = column.header
+    is_force = units.canonical(unit or "") in units.FORCE or header.quantity == "force"
+    quantity: Quantity = "force" if is_force else "acceleration"
+    return Channel(column.title, unit, place, quantity, header.azimuth, header.location)
+
+
+def without_site(contents: Contents) -> Selection:
+    """The usual signals. Accelerations come in the first one's unit, and along positive axes."""
+    columns, remarks = usual_signals(contents)
+    common = next((column.unit for column in columns if _size(column.unit)), None)
     selected = []
     for column in columns:
-        is_force = units.canonical(column.unit or "") in units.FORCE
-        quantity: Quantity = "force" if is_force else "acceleration"
-        selected.append(Selected(column, Channel(column.title, column.unit, None, quantity)))
-    return selected
+        sign = -1 if (column.header.axis or "").startswith("-") else 1
+        size = _size(column.unit)
+        factor = sign * size / _size(common) if size else sign
+        selected.append(Selected(column, _channel(column, common if size else column.unit), factor))
+    return Selection(selected, remarks)
+
+
+def usual_signals(contents: Contents) -> tuple[list[Column], list[str]]:
+    """The signals, less those of another quantity or a far lower rate than the accelerations."""
+    signals = contents.signals
+    accelerations = [c for c in signals if c.header.quantity == "acceleration" or _size(c.unit)]
+    rates: dict[Column, float] = {}
+    for column in signals if len(contents.tables) > 1 else []:
+        with suppress(InputError):  # it is raised again if the column is read
+            rates[column] = contents.clock(column, None, "").rate or 0
+    usual = max((rates.get(column, 0) for column in accelerations or signals), default=0)
+    left = {}
+    for column in signals:
+        if accelerations and column.header.quantity not in (None, "acceleration", "force"):
+            left[column] = f"it holds {column.header.quantity}"
+        elif 0 < rates.get(column, 0) < usual / MOST_RATE_RATIO:
+            left[column] = f"it is sampled at only {rates[column]:.6g} Hz"
+    remarks = [f"{c.title!r} of {contents.path} is left out: {why}." for c, why in left.items()]
+    return [column for column in signals if column not in left], remarks
+
+
+def _size(unit: str | None) -> float:
+    """In m/s²; zero for what is no acceleration's."""
+    return units.ACCELERATION.get(units.canonical(unit or ""), 0.0)
 
 
 def presumed(channel: Channel) -> Channel:
@@ -44,52 +94,55 @@ def presumed(channel: Channel) -> Channel:
     return replace(channel, place=Place(0, "z")) if GROUND_NAME.search(channel.name) else channel
 
 
-def by_site(table: Table, site: Site) -> list[Selected]:
-    """The columns that the site file names, or all of them where it names none, in SI."""
+def by_site(contents: Contents, site: Site) -> Selection:
+    """The columns that the site file names, or the usual ones where it names none, in SI."""
     sensors = site.sensors
-    scales = {table.column(key): factor for key, factor in sensors.scale.items()}
-    forces = {floor: table.column(key) for floor, key in sensors.force.items()}
-    accelerometers: list[tuple[Column, Sensor | None]] = [
-        (table.column(key), sensor) for key, sensor in sensors.accelerometers
-    ]
-    if not accelerometers:
-        accelerometers = [(c, None) for c in signal_columns(table) if c not in forces.values()]
-    _refuse_reuse(table, [*(column for column, _ in accelerometers), *forces.values()])
+    scales = {contents.column(key): factor for key, factor in sensors.scale.items()}
+    forces = {floor: contents.column(key) for floor, key in sensors.force.items()}
+    named = [(contents.column(key), sensor) for key, sensor in sensors.accelerometers]
+    columns, remarks = [column for column, _ in named], list[str]()
+    if not named:
+        columns, remarks = usual_signals(contents)
+        columns = [c for c in columns if _channel(c, c.unit).quantity != "force"]
+        columns = [column for column in columns if column not in forces.values()]
+    _refuse_reuse(contents, [*columns, *forces.values()])
 
+    # A force is along x, so its header's sign counts as an accelerometer's does.
+    named += [(column, Sensor(floor=floor, direction="x")) for floor, column in forces.items()]
+    turned = {column for column, scale in scales.items() if scale < 0}
+    azimuth = site.structure.azimuth if site.structure else None
+    places, signs, turns = orient(named, turned, azimuth)
     selected = []
-    for column, sensor in accelerometers:
+    for column in [*columns, *forces.values()]:
         scale = scales.get(column, 1.0)
-        size = acceleration_size(column, sensors.unit, "sensors.unit", abs(scale) != 1)
-        place, sign = _place(column, sensor) if sensor else (None, 1)
-        selected.append(Selected(column, Channel(column.title, "m/s2", place), sign * scale * size))
-    for floor, column in forces.items():
-        scale = scales.get(column, 1.0)
-        channel = Channel(column.title, "N", Place(floor), "force")
-        selected.append(Selected(column, channel, scale * _force_size(column, abs(scale) != 1)))
-    return selected
+        if column in columns:
+            size = acceleration_size(column, sensors.unit, "sensors.unit", abs(scale) != 1)
+        else:
+            size = _force_size(column, abs(scale) != 1)
+        channel = _channel(column, "m/s2" if column in columns else "N", places.get(column))
+        selected.append(Selected(column, channel, signs.get(column, 1) * scale * size))
+    return Selection(selected, remarks + turns)
 
 
-def _place(column: Column, sensor: Sensor) -> tuple[Place, int]:
-    """A sensor's place, and -1 where it points against its axis."""
-    direction = sensor.direction
-    if direction is None:
-        raise InputError(
-            f"{column.path}: the site file gives {column.label!r} no direction. Add it, as "
-            f"`{{floor: {sensor.floor}, direction: x}}`."
-        )
-    place = Place(sensor.floor, cast(Direction, direction[-1]), sensor.at)
-    return place, -1 if direction.startswith("-") else 1
-
-
-def _refuse_reuse(table: Table, columns: list[Column]) -> None:
-    time = time_column(table)
+def _refuse_reuse(contents: Contents, columns: list[Column]) -> None:
     for n, column in enumerate(columns):
-        if column is time or column in columns[:n]:
-            use = "is the time" if column is time else "is named twice in the site file"
+        is_time = column not in contents.signals and column is time_column(
+            contents.table_of(column)
+        )
+        if is_time or column in columns[:n]:
+            use = "is the time" if is_time else "is named twice in the site file"
             raise InputError(
                 f"{column.path}: {column.label!r} {use}. Give each sensor its own column; "
                 "numbers count from 1 and include the time."
             )
+
+
+def _check_quantity(column: Column, wanted: Quantity) -> None:
+    if column.header.quantity not in (None, wanted):
+        raise InputError(
+            f"{column.path}, {column.label!r}: the file says that it holds "
+            f"{column.header.quantity}, not {wanted}. Name another channel."
+        )
 
 
 def acceleration_size(
@@ -99,9 +152,9 @@ def acceleration_size(
 
     A column that is `scaled` from volts or counts has the stated unit afterwards.
     """
+    _check_quantity(column, "acceleration")
     place, own = f"{column.path}, {column.label!r}", column.unit
-    size = units.ACCELERATION.get(units.canonical(own or ""))
-    stated_size = units.ACCELERATION.get(units.canonical(stated or ""))
+    size, stated_size = _size(own), _size(stated)
     # Brackets also hold remarks, as in "A1 (east)".
     if stated and own and not size and units.is_unit(own) and not scaled:
         raise InputError(
@@ -120,6 +173,7 @@ def acceleration_size(
 
 
 def _force_size(column: Column, scaled: bool) -> float:
+    _check_quantity(column, "force")
     size = units.FORCE.get(units.canonical(column.unit or "N"))
     if size is None and not scaled:
         raise InputError(

@@ -58,6 +58,7 @@ class Sensor(Section):
     floor: Annotated[int, Field(ge=0, le=MAX_STOREYS)]
     direction: SignedAxis | None = None
     at: tuple[Finite, Finite] = (0.0, 0.0)
+    azimuth: Annotated[Finite, Field(ge=-360, le=360)] | None = None
 
 
 class Sensors(Section):

@@ -4,7 +4,8 @@ import json
 import re
 
 from shm_lightning.records import units
-from shm_lightning.records.inspection import Channel, Inspection
+from shm_lightning.records.inspection import Inspection
+from shm_lightning.records.inspection import Signal as Channel
 
 _GROUND = re.compile(r"ground|base|table|input", re.IGNORECASE)
 _NUMBERED = re.compile(r"\D*(\d+)\D*")

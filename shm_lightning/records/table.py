@@ -1,7 +1,9 @@
 """A file's columns, before anything is known of what they measure."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Self
 
@@ -14,6 +16,27 @@ from shm_lightning.records.units import is_unit, split_unit
 
 MAX_COLUMNS = 1000
 FEWEST_SAMPLES = 16  # of a sheet or an array that could be the record
+
+
+@dataclass(frozen=True)
+class Header:
+    """What a file says of a channel beside its name and unit. None is "not stated".
+
+    Attributes:
+        quantity: `acceleration`, `force`, `velocity` and so on.
+        azimuth: Of a horizontal sensor, in degrees clockwise from north.
+        axis: `z` for up and `-z` for down, or a test model's own `x`, `-y` and so on.
+        location: Its place, in the file's words.
+        station: Given by agencies, whose names for channels hold within a station.
+        volume: How far an agency has processed it: 0 raw, 1 uncorrected, 2 corrected.
+    """
+
+    quantity: str | None = None
+    azimuth: float | None = None
+    axis: str | None = None
+    location: str | None = None
+    station: str | None = None
+    volume: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,14 +55,22 @@ class Column:
     name: str
     unit: str | None
     cells: pd.Series
+    header: Header = Header()
 
     @classmethod
-    def of(cls, path: Path, label: str, values: pd.Series | Array, unit: str | None = None) -> Self:
+    def of(
+        cls,
+        path: Path,
+        label: str,
+        values: pd.Series | Array,
+        unit: str | None = None,
+        header: Header | None = None,
+    ) -> Self:
         if not isinstance(values, pd.Series):
             samples = pd.RangeIndex(1, len(values) + 1, name="sample")
             values = pd.Series(np.asarray(values, np.float64), samples, copy=False)
         name, named_unit = split_unit(label)
-        return cls(path, label, name, unit or named_unit, values)
+        return cls(path, label, name, unit or named_unit, values, header or Header())
 
     @property
     def title(self) -> str:
@@ -49,19 +80,21 @@ class Column:
     @property
     def holds_numbers(self) -> bool:
         """As opposed to remarks, dates or nothing at all."""
+        if self.cells.dtype.kind in "Mm":
+            return False
         return bool(pd.to_numeric(self.cells.iloc[:1000], errors="coerce").notna().any())
 
     def place(self, row: int) -> str:
         return f"{self.path}, {self.cells.index.name} {self.cells.index[row]}, {self.label!r}"
 
-    def numbers(self) -> Array:
+    def numbers(self, rows: slice = slice(0, None)) -> Array:
         """The values, (time,). Anything but a finite number is an error."""
-        cells = self.cells
+        cells = self.cells.iloc[rows]
         if cells.dtype != np.float64:
             cells = pd.to_numeric(cells, errors="coerce")
         values = cells.to_numpy(np.float64)
         if not (finite := np.isfinite(values)).all():
-            cell = self.cells.iloc[row := int(finite.argmin())]
+            cell = self.cells.iloc[row := rows.start + int(finite.argmin())]
             found = "a gap or NaN" if pd.isna(cell) else f"{str(cell)!r} is not a finite number"
             raise InputError(
                 f"{self.place(row)}: {found}. Correct it, or keep only an unbroken stretch."
@@ -71,11 +104,23 @@ class Column:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Columns of equal length, and their rate in Hz where a header gives it."""
+    """Columns of equal length on one clock, and what a header says of that clock.
+
+    Attributes:
+        rate: Hz.
+        start: The first sample's time, s, from a zero that the record's other tables share.
+        date: The date and time of that zero.
+        rate_error: How far `rate` may be off, as a share, where the header has rounded it.
+        remarks: What was done in reading it, or looks doubtful.
+    """
 
     path: Path
     columns: Sequence[Column]
     rate: float | None = None
+    start: float | None = None
+    date: datetime | None = None
+    remarks: tuple[str, ...] = ()
+    rate_error: float = 0.0
 
     def __post_init__(self) -> None:
         check_width(self.path, len(self.columns))
@@ -90,42 +135,39 @@ class Table:
                     f"{column.label!r} has {len(column.cells)}. Cut them to the same stretch."
                 )
 
-    @classmethod
-    def of_channels(
-        cls, path: Path, columns: Sequence[Column], steps: Sequence[float | None]
-    ) -> Self:
-        """From channels that each state their own time step in s, or none."""
-        known = [(c.label, step) for c, step in zip(columns, steps, strict=True) if step]
-        for label, step in known:
-            if abs(step / known[0][1] - 1) * len(columns[0].cells) > 0.1:
-                raise InputError(
-                    f"{path}: {known[0][0]!r} is sampled at {1 / known[0][1]:.7g} Hz and {label!r} "
-                    f"at {1 / step:.7g} Hz. Resample them at one rate."
-                )
-        return cls(path, columns, float(f"{1 / known[0][1]:.10g}") if known else None)
-
     @property
     def samples(self) -> int:
         return len(self.columns[0].cells)
 
     def column(self, key: str | int) -> Column:
-        """A column by its number from 1, or by name, whatever the letter case and spacing."""
-        if isinstance(key, int):
-            found = list(self.columns[key - 1 : key])
-        else:
-            found = (
-                [c for c in self.columns if c.label == key]
-                or [c for c in self.columns if plain(c.label) == plain(key)]
-                or [c for c in self.columns if plain(c.name) == plain(key)]
-            )
-        if len(found) > 1:
-            raise InputError(
-                f"{self.path}: {len(found)} columns are named {key!r}. Give the column's number."
-            )
-        if not found:
-            labels = ", ".join(repr(column.label) for column in self.columns[:50])
-            raise InputError(f"{self.path}: no column {key!r}. Name one of {labels}.")
-        return found[0]
+        return find_column(self.path, self.columns, key)
+
+
+def find_column(path: Path, columns: Sequence[Column], key: str | int) -> Column:
+    """A column by its number from 1, or by name, whatever the letter case and spacing."""
+    if isinstance(key, int):
+        found = list(columns[key - 1 : key])
+    else:
+        found = (
+            [c for c in columns if c.label == key]
+            or [c for c in columns if plain(c.label) == plain(key)]
+            or [c for c in columns if plain(c.name) == plain(key)]
+            # The letter in `A1_V` may be a unit after all.
+            or [c for c in columns if plain(re.sub(r"[_ ][NV]$", "", c.name)) == plain(key)]
+        )
+    if len(found) > 1:
+        raise InputError(
+            f"{path}: {len(found)} columns are named {key!r}. Give the column's number."
+        )
+    if not found:
+        labels = ", ".join(repr(column.label) for column in columns[:50])
+        raise InputError(f"{path}: no column {key!r}. Name one of {labels}.")
+    return found[0]
+
+
+def rate_of(step: float) -> float:
+    """In Hz, from a step in s, without the division's last digits."""
+    return float(f"{1 / step:.10g}") if step else 0.0
 
 
 def check_width(path: Path, columns: int) -> None:

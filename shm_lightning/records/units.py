@@ -19,7 +19,10 @@ TIME = dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0) | {
     "msec": 1e-3,
     "us": 1e-6,
     "μs": 1e-6,
+    "usec": 1e-6,
+    "microseconds": 1e-6,
     "ns": 1e-9,
+    "nanoseconds": 1e-9,
 }
 # Known so that they are refused, and not taken for a remark such as "(east)".
 _OTHER = {"v", "mv", "μv", "uv", "volt", "volts", "count", "counts", "pa", "με", "rad/s"} | {
@@ -27,6 +30,9 @@ _OTHER = {"v", "mv", "μv", "uv", "volt", "volts", "count", "counts", "pa", "μ�
 }
 
 _LIKE_A_UNIT = re.compile(r"[a-zμ]+/(g|(s|sec|min|h)\^?\d|sec)|([kμun]|milli-?|micro-?|%)(g|gal)")
+
+# One letter after a name is a direction or a place, as in Roof_N, unless the name bears it out.
+_LETTER_UNITS = {"n": "force|load|hammer|^f\\d*$", "v": "volt", "s": "time|^t$", "m": "disp"}
 
 ACCELERATION_EXAMPLES = "g, mg, gal, m/s2, cm/s2, mm/s2, in/s2 or ft/s2"
 
@@ -47,6 +53,8 @@ def split_unit(label: str) -> tuple[str, str | None]:
     if bracketed := re.fullmatch(r"(.+?)\s*[(\[]([^()\[\]]+)[)\]]", label):
         return bracketed[1], bracketed[2].strip()
     suffixed = re.fullmatch(r"(.+?)(?:[_ ]+in |[_ ,]+| / )([^_ ]+)", label)
-    if suffixed and is_unit(suffixed[2]):
+    if not suffixed or not is_unit(suffixed[2]):
+        return label, None
+    if re.search(_LETTER_UNITS.get(suffixed[2].lower(), ""), suffixed[1], re.IGNORECASE):
         return suffixed[1], suffixed[2]
     return label, None

@@ -18,11 +18,12 @@ _BELOW_MEDIAN = 30  # dB; a filter's stopband would flatten the peaks
 
 def traces_png(file: Inspection) -> bytes:
     readable = [(c, c.values) for c in file.channels if c.values is not None]
-    shown, rate = readable[:_MOST_CHANNELS], file.rate or 1.0
+    shown = readable[:_MOST_CHANNELS]
     figure = Figure(figsize=(12, 1 + 1.1 * len(shown)), layout="constrained")
     grid = figure.subplots(len(shown), 2, sharex="col", squeeze=False, width_ratios=(3, 2))
-    starts = np.arange(0, file.samples, max(1, file.samples // _POINTS))
     for (trace, spectrum), (channel, values) in zip(grid, shown, strict=True):
+        rate = channel.clock.rate or 1.0
+        starts = np.arange(0, len(values), max(1, len(values) // _POINTS))
         # Each stretch's lowest and highest value, so that no peak is lost.
         extremes = np.column_stack([f.reduceat(values, starts) for f in (np.minimum, np.maximum)])
         trace.plot(starts.repeat(2) / rate, extremes.ravel(), linewidth=0.5)

@@ -1,5 +1,5 @@
-"""One reader a format, behind `read_table`."""
+"""One reader a format, behind `read_contents`."""
 
-from shm_lightning.records.formats.dispatch import read_table
+from shm_lightning.records.formats.dispatch import read_contents, read_table
 
-__all__ = ["read_table"]
+__all__ = ["read_contents", "read_table"]

@@ -32,7 +32,7 @@ _THREADS = 2
 _BLOCK = 2**21  # characters parsed at a time: the text is never in memory whole
 
 
-def read(path: Path, part: str | None) -> Table:
+def read(path: Path, part: str | None) -> list[Table]:
     """Read a table of one sample a line. The layout is taken from the file's first lines."""
     with open_text(path) as file:
         head = list(islice(iter(lambda: file.readline(_LONGEST_LINE), ""), HEAD_ROWS))
@@ -45,7 +45,7 @@ def read(path: Path, part: str | None) -> Table:
     if dialect.decimal == ",":  # one bad cell leaves its whole column as text
         for n in cells.select_dtypes(exclude="number"):
             cells[n] = cells[n].replace(",", ".", regex=True)
-    return dialect.layout.table(path, cells)
+    return [dialect.layout.table(path, cells)]
 
 
 def _texts(file: TextIO, head: list[str], line: int) -> Iterator[tuple[str, int]]:

@@ -1,111 +1,137 @@
-"""Which reader a file gets: its extension decides, and its first bytes must agree."""
+"""From a record's name to its contents: one file, or the files of a folder or a zip."""
 
+import tempfile
 import warnings
 import zipfile
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from shm_lightning.errors import InputError
-from shm_lightning.records.clock import read_clock, signal_columns
-from shm_lightning.records.files import check_size, members, read_head, split_name
-from shm_lightning.records.formats import arrays, delimited, instruments, peer, workbook
-from shm_lightning.records.table import Column, Table, check_width
+from shm_lightning.records.contents import Contents
+from shm_lightning.records.files import check_size, files_under, read_head, split_name
+from shm_lightning.records.formats import archives, bundles, seismic
+from shm_lightning.records.formats.recognition import (
+    BINARY,
+    STATION_XML,
+    TEXT,
+    ZIP,
+    Format,
+    recognise,
+)
+from shm_lightning.records.table import Table
 
-_ZIP, _XLS, _MAT = "a zip archive, as .xlsx and .npz are", "an .xls workbook", "a MATLAB .mat file"
-_NPY, _TDMS, _TEXT = "a NumPy .npy array", "a .tdms file", "text or other data"
-_SIGNATURES = {
-    b"PK\x03\x04": _ZIP,
-    b"\xd0\xcf\x11\xe0": _XLS,
-    b"MATLAB 5.0 MAT": _MAT,
-    b"MATLAB 7.3 MAT": _MAT,
-    b"\x93NUMPY": _NPY,
-    b"TDSm": _TDMS,
-    b"\x89HDF": "an HDF5 file",
-    b"\x1f\x8b": "a gzip archive",
-    b"%PDF": "a PDF document",
-    b"\x89PNG": "a PNG image",
-}
-_READERS: dict[str, tuple[str, Callable[[Path, str | None], Table]]] = {
-    ".xlsx": (_ZIP, workbook.read),
-    ".xlsm": (_ZIP, workbook.read),
-    ".xls": (_XLS, workbook.read),
-    ".mat": (_MAT, arrays.read_mat),
-    ".npy": (_NPY, arrays.read_npy),
-    ".npz": (_ZIP, arrays.read_npz),
-    ".tdms": (_TDMS, instruments.read_tdms),
-    ".uff": (_TEXT, instruments.read_uff),
-    ".unv": (_TEXT, instruments.read_uff),
-    ".lvm": (_TEXT, instruments.read_lvm),
-    ".at2": (_TEXT, peer.read),
-}
-_WITH_PARTS = (".xlsx", ".xlsm", ".xls", ".mat", ".npz", ".tdms")
+
+def read_contents(name: str | Path) -> Contents:
+    """The columns of a file, of `FILE#PART`, or of a folder or a zip of one record's files."""
+    path, part, _ = split_name(name)
+    found = None if path.is_dir() else _recognised(path)
+    if part is not None and not (found and found.has_parts):
+        raise InputError(
+            f"{name}: No such file, and only workbooks, .mat, .npz and .tdms files have parts. "
+            "Check the path."
+        )
+    if found and found is not ZIP:
+        tables = _read_file(path, found, part)
+        return Contents(path, bundles.named(path, tables) if found.published else tables)
+    with tempfile.TemporaryDirectory() as scratch:
+        unpacker = archives.Unpacker(Path(scratch))
+        try:
+            files = list(_members(path, unpacker))
+            tables = [unpacker.relabelled(table) for table in _read_bundle(path, files)]
+        except InputError as error:
+            raise InputError(unpacker.renamed(str(error))) from error
+    return Contents(path, tables, from_one_file=len(files) == 1 and not path.is_dir())
 
 
 def read_table(name: str | Path) -> Table:
-    """The columns of a file, of `FILE#PART`, or of a folder with one file a channel."""
-    path, part, _ = split_name(name)
-    if part is not None and path.suffix.lower() not in _WITH_PARTS:
-        raise InputError(
-            f"{name}: No such file, and only {', '.join(_WITH_PARTS)} have parts. Check the path."
-        )
-    return _read_folder(path) if path.is_dir() else _read_file(path, part)
+    """The columns of a file that is one table."""
+    contents = read_contents(name)
+    if len(contents.saved) != 1:
+        raise InputError(f"{name}: holds {len(contents.saved)} tables. Save one, as CSV.")
+    return contents.saved[0]
 
 
-def _read_file(path: Path, part: str | None) -> Table:
-    expected, read = _READERS.get(path.suffix.lower(), (_TEXT, delimited.read))
-    head = read_head(path)
-    if not head:
+def _members(
+    path: Path, unpacker: archives.Unpacker, depth: int = 0
+) -> Iterator[tuple[Path, Format]]:
+    """Each file in a folder or a zip, and in the zips within, with its format."""
+    with _explained(path, ZIP):
+        folder = path if path.is_dir() else unpacker.unpack(path, depth)
+    for file in files_under(folder):
+        if (found := _recognised(file)) is ZIP:
+            yield from _members(file, unpacker, depth + 1)
+        else:
+            yield file, found
+
+
+def _read_bundle(path: Path, files: list[tuple[Path, Format]]) -> list[Table]:
+    if not files:
+        raise InputError(f"{path}: holds no files. Check the path.")
+    published = [(file, found) for file, found in files if found.published]
+    check_size(path, sum(file.stat().st_size for file, _ in published or files))
+    if not published:
+        if len(files) == 1 and not path.is_dir():
+            return _read_file(*files[0])
+        return bundles.by_file({file: _read_file(file, found) for file, found in files})
+    suffixes = {file.suffix.lower() for file, _ in published} - {"", ".txt", ".dat"}
+    tables = []
+    for file, found in files:
+        if found.published:
+            tables += _read_file(file, found)
+        elif found in (TEXT, BINARY) and file.suffix.lower() in suffixes:
+            raise InputError(
+                f"{file}: broken, or unlike the other {file.suffix} files. Get it again."
+            )
+    for file, found in files:
+        if found is STATION_XML:
+            with _explained(file, found._replace(extra="seismic")):
+                tables = seismic.with_inventory(tables, file)
+    return bundles.accelerations(path, tables)
+
+
+def _recognised(path: Path) -> Format:
+    with _explained(path, ZIP):
+        return recognise(path)
+
+
+def _read_file(path: Path, found: Format, part: str | None = None) -> list[Table]:
+    if not read_head(path):
         raise InputError(f"{path}: the file is empty. Check that it was saved whole.")
-    found = next((kind for mark, kind in _SIGNATURES.items() if head.startswith(mark)), _TEXT)
-    if found != expected:
+    if found is BINARY:
         raise InputError(
-            f"{path}: not what its extension says; it holds {found}. Give it its own extension, "
-            "or save it again as CSV."
+            f"{path}: not a text file, nor a format that is read. Save it as CSV. Seismic formats "
+            "need: pip install 'shm-lightning[seismic]'"
         )
+    if found.read is None:
+        raise InputError(
+            f"{path}: {found.name}. That is not read; give the accelerations, as CSV or in "
+            "another of the manual's formats."
+        )
+    with _explained(path, found):
+        if found.has_parts and zipfile.is_zipfile(path):
+            check_size(path, archives.unpacked_size(path))
+        tables = found.read(path, part)
+    if not tables:
+        raise InputError(f"{path}: holds no samples. Check that it was saved whole.")
+    return tables
+
+
+@contextmanager
+def _explained(path: Path, found: Format) -> Iterator[None]:
+    """Turn what a library raises into a message that names the file."""
     try:
-        if found == _ZIP:
-            with zipfile.ZipFile(path) as archive:
-                check_size(path, sum(entry.file_size for entry in archive.infolist()))
-        with warnings.catch_warnings(action="ignore"):  # about variables that are not the record
-            return read(path, part)
+        with warnings.catch_warnings(action="ignore"):  # about what is not the record
+            yield
     except InputError:
         raise
-    except ModuleNotFoundError as error:
-        raise InputError(
-            f"{path}: reading {path.suffix} needs the `formats` extra. "
-            "Install it: pip install 'shm-lightning[formats]'"
-        ) from error
     except Exception as error:  # each library has errors of its own for a broken file
+        if isinstance(error, ModuleNotFoundError) and found.extra:
+            raise InputError(
+                f"{path}: reading {found.name} needs the `{found.extra}` extra. "
+                f"Install it: pip install 'shm-lightning[{found.extra}]'"
+            ) from error
         raise InputError(
-            f"{path}: broken, or not what its extension says ({error}). Save it again, or as CSV."
+            f"{path}: broken, or not what it seems: it starts as {found.name} ({error}). Save "
+            "it again, or as CSV."
         ) from error
-
-
-def _read_folder(folder: Path) -> Table:
-    """A file's only channel takes the file's name; several are named `file/column`."""
-    files, columns, steps = members(folder), list[Column](), list[float | None]()
-    check_width(folder, len(files))
-    clocks = {}
-    for path in files:
-        table = _read_file(path, None)
-        clocks[path] = clock = read_clock(table, None, "a unit in the time column's heading")
-        if clock.stamps is not None:
-            raise InputError(f"{path}: the time steps are uneven. Put all channels in one file.")
-        channels = signal_columns(table)
-        for channel in channels:
-            label = path.stem if len(channels) == 1 else f"{path.stem}/{channel.name}"
-            named = Column.of(path, label, channel.cells)
-            columns.append(
-                replace(channel, label=label, name=named.name, unit=channel.unit or named.unit)
-            )
-            steps.append(clock.rate and 1 / clock.rate)
-    starts = [
-        (c.start, c.rate, path) for path, c in clocks.items() if c.start is not None and c.rate
-    ]
-    if starts and (lag := max(starts)[0] - min(starts)[0]) > 0.1 / starts[0][1]:
-        raise InputError(
-            f"{max(starts)[2]} starts {lag:.6g} s after {min(starts)[2]}. Cut them to the "
-            "same stretch."
-        )
-    return Table.of_channels(folder, columns, steps)

@@ -5,28 +5,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from shm_lightning.errors import InputError
 from shm_lightning.records.files import read_text
-from shm_lightning.records.table import Column, Table
+from shm_lightning.records.formats.agency import channel_table, check_count, find, oriented
+from shm_lightning.records.table import Column, Header, Table, rate_of
 
 _STEP = r"(\d*\.\d+(?:e[-+]?\d+)?)"
-_HEADERS = (rf"NPTS\s*=\s*(\d+)\s*,?\s*DT\s*=\s*{_STEP}", rf"(\d+)\s+{_STEP}\s+NPTS\s*,\s*DT")
+COUNT_AND_STEP = rf"NPTS\s*=\s*(\d+)\s*,?\s*DT\s*=\s*{_STEP}|\b(\d+)\s+{_STEP}\s+NPTS\s*,\s*DT"
 
 
-def read(path: Path, part: str | None) -> Table:
+def read(path: Path, part: str | None) -> list[Table]:
     lines = read_text(path).split("\n")
-    found = [
-        (n, m)
-        for n, line in enumerate(lines[:20])
-        for form in _HEADERS
-        if (m := re.search(form, line[:200], re.I))
-    ]
-    if not found:
-        raise InputError(
-            f"{path}: not what its extension says; a PEER header gives NPTS and DT. Give "
-            "it its own extension."
-        )
-    last, (count, step) = found[0][0], found[0][1].groups()
+    matches = (re.search(COUNT_AND_STEP, line[:200], re.IGNORECASE) for line in lines)
+    last, found = next((n, match) for n, match in enumerate(matches) if match)
+    count, step = filter(None, found.groups())
     # Fixed-width fields run together where a value is negative.
     rows = [re.sub(r"(?<=\d)-", " -", line).split() for line in lines[last + 1 :]]
     cells = (
@@ -34,10 +25,10 @@ def read(path: Path, part: str | None) -> Table:
         .explode()
         .dropna()
     )
-    if len(cells) != int(count):
-        raise InputError(
-            f"{path}: the header gives {count} points, and {len(cells)} follow. Get the whole file."
-        )
-    unit = re.search(r"UNITS OF ([\w/^]+)", "\n".join(lines[:last]), re.IGNORECASE)
-    column = Column.of(path, "acceleration", cells, unit[1].lower() if unit else None)
-    return Table.of_channels(path, [column], [float(step)])
+    check_count(path, int(count), len(cells))
+    text = "\n".join(lines[:last])
+    quantity = (find(r"^\s*(velocity|displacement) time", text) or "acceleration").lower()
+    unit = find(r"UNITS OF ([\w/^]+)", text)
+    header = oriented(Header(quantity), find(r"\A.*\n.*,\s*(\d{1,3}|UP|DWN)\s*(?:\(.*)?$", text))
+    column = Column.of(path, quantity, cells, unit and unit.lower(), header)
+    return [channel_table(column, rate_of(float(step)), None)]

@@ -11,8 +11,8 @@ from shm_lightning.records.formats.layout import HEAD_ROWS, NUMBER, find_layout,
 from shm_lightning.records.table import FEWEST_SAMPLES, Table, check_width, choose_part
 
 
-def read(path: Path, part: str | None) -> Table:
-    with CalamineWorkbook.from_path(path) as book:
+def read(path: Path, part: str | None) -> list[Table]:
+    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
         names = book.sheet_names
         wanted = names if part is None else [choose_part(path, "sheet", names, names, part)]
         sheets = {name: book.get_sheet_by_name(name) for name in wanted}
@@ -35,7 +35,7 @@ def read(path: Path, part: str | None) -> Table:
     for n in cells.select_dtypes(exclude="number"):
         cells[n] = cells[n].map(_value)
     comments = cells[0].map(lambda cell: isinstance(cell, str) and is_comment(cell))
-    return layout.table(path, cells[cells.notna().any(axis=1) & ~comments].infer_objects())
+    return [layout.table(path, cells[cells.notna().any(axis=1) & ~comments].infer_objects())]
 
 
 def _text(cell: object) -> str:
