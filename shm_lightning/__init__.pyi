@@ -1,5 +1,7 @@
 from .classify.runs import load_classifier as load_classifier
 from .errors import InputError as InputError
+from .event.analysis import assess_event as assess_event
+from .event.result import Event as Event
 from .identify.estimate import Estimate as Estimate
 from .identify.methods import find_damage as find_damage
 from .identify.ppinn import PPINN as PPINN

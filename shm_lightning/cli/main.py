@@ -18,6 +18,7 @@ _COMMANDS = {
     "init": ("init", "write the configs and an example into a folder"),
     "inspect": ("inspect", "list a file's channels, units, rate and problems"),
     "modes": ("modes", "find frequencies, damping and shapes, and write a report"),
+    "event": ("event", "find what one earthquake did: drift, and any lasting loss of stiffness"),
     "identify": ("identify", "find each storey's loss of stiffness, and write a report"),
     "classify": (
         "classify",

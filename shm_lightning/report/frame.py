@@ -4,6 +4,7 @@ import base64
 import shlex
 from collections.abc import Sequence
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -20,8 +21,18 @@ class Provenance(NamedTuple):
 
     @classmethod
     def of(cls, arguments: Sequence[str], inputs: Sequence[str]) -> "Provenance":
-        hashes = {path: digest for name in inputs for path, digest in digests(name).items()}
-        return cls(shlex.join(["shm", *arguments]), version("shm-lightning"), hashes)
+        hashes: dict[str, str] = {}
+        for path, digest in {p: d for name in inputs for p, d in digests(name).items()}.items():
+            shown = _without_folders(path)
+            hashes[f"{shown} ({len(hashes) + 1})" if shown in hashes else shown] = digest
+        command = shlex.join(["shm", *map(_without_folders, arguments)])
+        return cls(command, version("shm-lightning"), hashes)
+
+
+def _without_folders(argument: str) -> str:
+    """A report is passed on, and an absolute path would tell of its maker's machine."""
+    option, equals, value = argument.partition("=") if argument[:1] == "-" else ("", "", argument)
+    return option + equals + (Path(value).name if Path(value).is_absolute() else value)
 
 
 def render(template: str, **values: Any) -> bytes:
