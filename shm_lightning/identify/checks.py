@@ -3,9 +3,9 @@
 import numpy as np
 
 from shm_lightning.arrays import Array
-from shm_lightning.identify.spectral.search import FEWEST_PERIODS
 from shm_lightning.identify.spectral.survey_fit import SurveyFit
 from shm_lightning.identify.survey import Survey
+from shm_lightning.modal.estimator import FEWEST_PERIODS
 from shm_lightning.structures.building import Building
 
 _WRONG_SCALE = 3.0  # of most storeys' stiffness, up or down

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from shm_lightning.errors import InputError
-from shm_lightning.identify.spectral.search import FEWEST_PERIODS
 from shm_lightning.identify.spectral.survey_fit import SurveyFit, fit_survey
 from shm_lightning.identify.survey import Survey
+from shm_lightning.modal.estimator import FEWEST_PERIODS
 from shm_lightning.records.filtering import FILTER_CYCLES, LOWEST_RATE
 from shm_lightning.records.record import Record
 from shm_lightning.structures.building import Building

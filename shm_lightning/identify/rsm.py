@@ -16,16 +16,15 @@ from shm_lightning.identify.comparison import RecordFit
 from shm_lightning.identify.estimate import Estimate
 from shm_lightning.identify.measurement import Measurement
 from shm_lightning.identify.pointwise import compare, verified
-from shm_lightning.identify.subspace import modes_of
+from shm_lightning.identify.record_modes import modes_of
 from shm_lightning.identify.survey import Survey
-from shm_lightning.records.filtering import band_limit
+from shm_lightning.modal.shapes import pair_modes
 from shm_lightning.structures.building import Building
 
 _MOST_STOREYS = 12  # the design has 2 to that power of corners
 _HALF_WIDTHS = (0.4, 0.2, 0.1, 0.03)  # of each design in turn, in log stiffness
-_SAMPLES_PER_CYCLE, _PERIODS = 3, 1.5  # of the highest mode; of the first, for the lags
+_BELOW, _ABOVE = 0.4, 1.3  # the band's ends, over the undamaged frame's lowest and highest mode
 _FREQUENCY_ERROR, _SHAPE_ERROR = 0.002, 0.02  # what the residuals are measured in
-_MOST_DAMPING = 0.3
 
 
 def identify(survey: Survey) -> Estimate:
@@ -38,30 +37,20 @@ def identify(survey: Survey) -> Estimate:
 
 
 def _fit(measurement: Measurement) -> RecordFit:
-    frame, nominal_hz = measurement.frame, measurement.frame.frequencies_hz
-    record = band_limit(measurement.record, nominal_hz[-1], _SAMPLES_PER_CYCLE)
-    loads = record.ground[:, None] if record.ground is not None else frame.load(record)
-    loads = loads[:, loads.any(0)]
-    room = record.samples // (4 * (len(record.floors) + loads.shape[1]))
-    lags = max(
-        2 + 2 * frame.freedoms // len(record.floors),
-        min(room, round(_PERIODS * record.rate / nominal_hz[0])),
-    )
-    hz, damping, shapes = modes_of(record, loads, frame.freedoms, min(lags, record.samples // 3))
-    sound = np.flatnonzero(abs(damping) < _MOST_DAMPING)
-    if not len(sound):
+    frame, record = measurement.frame, measurement.record
+    found = modes_of(record, (_BELOW * frame.frequencies_hz[0], _ABOVE * frame.frequencies_hz[-1]))
+    if not found.modes:
         raise InputError(
             f"{record.source}: no mode can be found in it. Give a longer or less noisy record."
         )
 
+    hz, shapes = found.frequencies_hz, found.shapes / np.linalg.norm(found.shapes, axis=1)[:, None]
     ratios = np.zeros(frame.freedoms)
     for half_width in _HALF_WIDTHS:
-        own_hz, own_shapes = _modes(frame, record.sensor_rows)
-        apart = 5 * abs(np.log(own_hz[:, None] / hz[sound])) - (own_shapes @ shapes[sound].T) ** 2
-        modes, paired = optimize.linear_sum_assignment(apart)
-        paired = sound[paired]
+        own = _modes(frame, record.sensor_rows)
+        modes, paired = np.transpose(pair_modes(*own, hz, shapes, within=1, least_mac=0))
         frame = _match(frame, half_width, record.sensor_rows, modes, hz[paired], shapes[paired])
-        ratios[modes] = damping[paired].clip(min=0)
+        ratios[modes] = found.damping[paired].clip(min=0)
     return verified("rsm", measurement, frame, ratios)
 
 

@@ -31,7 +31,7 @@ def start_of_decay(outputs: Array) -> int:
 def passband_end(lines: Lines) -> int:
     """The line where a low-pass filter cuts the record off, or a little short of Nyquist's."""
     smoothed = Smoothed(lines)
-    power = smoothed.response
+    power = smoothed.response / smoothed.drive  # a fall that the inputs share leaves no shoulder
     beyond = np.maximum.accumulate(power[::-1])[::-1]
     for n in range(_CLIFF_STEPS, len(power) - _CLIFF_STEPS):
         if _CLIFF * beyond[n + _CLIFF_STEPS] < power[n - _CLIFF_STEPS : n].min():

@@ -18,7 +18,7 @@ from shm_lightning.modal.shapes import mpc, nearest_real
 from shm_lightning.modal.window import Window
 
 _FEWEST_SAMPLES = 64
-_FEWEST_CYCLES = 3
+FEWEST_PERIODS = 3
 _BEYOND_BAND = 1.3  # modes this far outside a chosen band are fitted too, as neighbours
 _EXCLUDED = 0.01  # on each side of an excluded frequency
 
@@ -55,17 +55,17 @@ def find_modes(
 
     lines = Lines.of(rate, response if moving.all() else response[:, moving], drive)
     lines = lines.below(passband_end(lines))
-    low, high = (_FEWEST_CYCLES, len(lines)) if band is None else np.multiply(band, lines.duration)
-    low, high = max(low, _FEWEST_CYCLES), min(high, len(lines))
+    low, high = (FEWEST_PERIODS, len(lines)) if band is None else np.multiply(band, lines.duration)
+    low, high = max(low, FEWEST_PERIODS), min(high, len(lines))
     if low >= high:
         raise InputError(
-            f"The band lies outside what the record holds, {_FEWEST_CYCLES / lines.duration:.3g} "
+            f"The band lies outside what the record holds, {FEWEST_PERIODS / lines.duration:.3g} "
             f"to {len(lines) / lines.duration:.3g} Hz. Widen it, or leave it out."
         )
     excluded = [hz * lines.duration for hz in exclude]
     for line in excluded:
         bridge(lines, int(line * (1 - _EXCLUDED)) - 1, int(line * (1 + _EXCLUDED)) + 2)
-    wider = max(low / _BEYOND_BAND, _FEWEST_CYCLES), min(high * _BEYOND_BAND, len(lines))
+    wider = max(low / _BEYOND_BAND, FEWEST_PERIODS), min(high * _BEYOND_BAND, len(lines))
     search = Search(lines, *wider, harmonics)
     for pole in list(search.modes):
         if any(abs(pole.frequency - line) < max(_EXCLUDED * line, 1) for line in excluded):
@@ -97,6 +97,13 @@ def fit_mode(
         if not (0.5 < pole.frequency / guess < 2 and abs(pole.damping) < 0.5):
             return None
     return _mode(found, lines, moving)
+
+
+def highest_peak(rate: float, outputs: ArrayLike, inputs: ArrayLike | None = None) -> float:
+    """Where the response stands highest for its frequency, in Hz: a guess, with no test."""
+    response, drive = _checked(rate, outputs, inputs)
+    lines = Lines.of(rate, response[:, _moving(response)], drive)
+    return max(Smoothed(lines).highest(), FEWEST_PERIODS) / lines.duration
 
 
 def _checked(rate: float, outputs: ArrayLike, inputs: ArrayLike | None) -> tuple[Array, Array]:

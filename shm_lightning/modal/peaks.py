@@ -62,6 +62,13 @@ class Smoothed:
             poles.append(Pole(middle, width / middle, shapes[:, -1], 2 * powers[-1]))
         return poles
 
+    def highest(self) -> float:
+        """The line of the peak whose gain, over its frequency, is largest."""
+        gain = self.response / (self.drive + 0.01 * self.drive.max())
+        centres = self.starts + (self.sizes - 1) / 2
+        tops = _prominent(gain) or [int(gain.argmax())]
+        return float(centres[max(tops, key=lambda top: gain[top] / centres[top])])
+
     def input_peaks(self) -> list[float]:
         """The lines at which the inputs peak, and so make the outputs peak."""
         tops = _prominent(self.drive)

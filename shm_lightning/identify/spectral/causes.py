@@ -9,7 +9,7 @@ import numpy as np
 from scipy import fft
 
 from shm_lightning.arrays import Array
-from shm_lightning.identify.spectral.peaks import first_mode_candidates
+from shm_lightning.identify.record_modes import first_mode_candidates
 from shm_lightning.records.record import Record
 
 _WRONG_GAIN = 3.0  # times the usual shape

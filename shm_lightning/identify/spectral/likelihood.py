@@ -20,6 +20,7 @@ from shm_lightning.arrays import Array
 from shm_lightning.identify.spectral.lines import Lines, Segment
 from shm_lightning.identify.spectral.modes import Modes
 from shm_lightning.identify.spectral.noise import Noise, trusted_share
+from shm_lightning.modal.transfer import decay_transforms, modal_transfer
 
 _CHUNK = 128  # lines at a time, whose slopes stay in the cache
 # Noise that is always allowed for. Without it a noise-free simulation's rounding reads as misfit.
@@ -53,7 +54,7 @@ class Likelihood:
         if lines.shaken:
             self.loads[:, 0] = modes.participation
         self.load_varies = lines.shaken and modes.load_slopes.any()
-        self.transfer = modes.transfer(lines.s)
+        self.transfer = modal_transfer(lines.s, modes.omega, modes.damping)
         gains = _times(seen * self.transfer[0][:, None], self.loads) + lines.direct
 
         self.variance = variance = noise.power(levels)
@@ -71,7 +72,7 @@ class Likelihood:
 
         self.forced = np.matvec(gains[..., : lines.measured], self.known)
         residual = np.matvec(whitener, segment.response - self.forced)
-        decays = modes.decays(lines.s, lines.record.rate)
+        decays = decay_transforms(lines.s, modes.omega, modes.damping, lines.record.rate)
         self.decay_rows = _as_real(decays[0].mT[..., None] * self.seen.transpose(2, 0, 1))
         gram = self.decay_rows @ self.decay_rows.T
         ridge = 1e-12 * gram.diagonal() + 1e-20 * gram.trace()

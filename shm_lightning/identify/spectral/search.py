@@ -12,13 +12,14 @@ from scipy import special
 from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
 from shm_lightning.identify.priors import Gaussian, Prior
+from shm_lightning.identify.record_modes import first_mode_candidates
 from shm_lightning.identify.spectral.descent import descend
 from shm_lightning.identify.spectral.diagnosis import Diagnosis, diagnose
 from shm_lightning.identify.spectral.fit import Fit, Point, Posterior
 from shm_lightning.identify.spectral.lines import FEWEST_LINES, Lines
-from shm_lightning.identify.spectral.peaks import FEWEST_PERIODS, first_mode_candidates
 from shm_lightning.identify.spectral.uncertainty import covariance
 from shm_lightning.identify.survey import Survey
+from shm_lightning.modal.estimator import FEWEST_PERIODS
 from shm_lightning.records.record import Record
 from shm_lightning.structures.building import Building
 from shm_lightning.structures.column_mass import with_column_mass
