@@ -20,6 +20,7 @@ _COMMANDS = {
     "modes": ("modes", "find frequencies, damping and shapes, and write a report"),
     "event": ("event", "find what one earthquake did: drift, and any lasting loss of stiffness"),
     "identify": ("identify", "find each storey's loss of stiffness, and write a report"),
+    "monitor": ("monitor", "follow the modes through many records, and raise alarms"),
     "classify": (
         "classify",
         "give each record's class by a trained classifier, and write a report",

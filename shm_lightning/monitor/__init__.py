@@ -1,0 +1,1 @@
+"""Many records through time: what is normal, and alarms when that changes."""

@@ -1,0 +1,211 @@
+"""The control chart: how far each record, and the latest records together, lie from normal.
+
+Frequencies are logarithms here, and arrays are (row, mode) unless they say otherwise.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from shm_lightning.arrays import Array
+from shm_lightning.monitor.normal import YEAR, Expectation, unseen_season
+from shm_lightning.monitor.statistics import (
+    correlation,
+    correlation_time,
+    mahalanobis,
+    median,
+    running_median,
+    scatter,
+    scatter_by_level,
+    steps,
+)
+
+OUTLIER_RATE = 0.005
+FALSE_ALARMS_A_YEAR = 0.1
+FEWEST_RECORDS = 9  # in a window. A change lasts once it fills most of one.
+# Each window's days, and its limit over the nominal one. Rain, works or a parked load can move
+# a sound structure's frequencies for some hours, so a brief change has to be larger.
+_WINDOWS = ((3.0, 1.0), (0.5, 1.3))
+_LOOKS = 3  # independent ones, in the time of one window
+_ONCE = 0.05  # the chance that is allowed to errors which are drawn once, and not at each look
+_RISE = 0.7  # of a rise, which is put down to chance: damage lowers frequencies
+_PRIOR_DAYS = 10  # what the assumptions below are worth
+_CLEAR = 0.6  # of the limit
+_MEDIAN = 1.5  # a median's variance over a mean's
+
+# Assumed, as standard deviations: drift too slow for the healthy period to show.
+_DRIFT, _DRIFT_DAYS = 0.2, 50.0  # of a mode's noise; more where the period is under so many days
+_OWN_DRIFT, _SHARED_DRIFT = 0.0005, 0.0015  # in seasons not seen
+_GROWTH = 0.6  # drift's variance goes as this power of the time over which it is watched
+
+
+class Spell(NamedTuple):
+    """From row `start` to the row before `end`; `end` is None while it lasts."""
+
+    start: int
+    end: int | None
+
+
+class Change(NamedTuple):
+    """The running median of the residuals, over one length of window.
+
+    Attributes:
+        size: The median itself, (row, mode).
+        ratio: Its Mahalanobis distance over the limit, (row,).
+        frozen: Where it is a stiffening that frost may explain, (row,).
+        detectable: The fall in one mode alone that would now reach the limit, (mode,).
+    """
+
+    window: int
+    size: Array
+    ratio: Array
+    frozen: Array
+    detectable: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    """Each record's Mahalanobis distance and limit, (row,), and the changes that last.
+
+    Attributes:
+        score: NaN where a record has no frequency.
+        deviation: The standard deviation of a sound record's residual, (row, mode).
+        changes: By window, the longest first.
+    """
+
+    score: Array
+    limit: Array
+    deviation: Array
+    changes: list[Change]
+
+    @property
+    def lasting(self) -> Array:
+        """The largest of the windows' ratios, less those that frost may explain, (row,)."""
+        ratios = np.fmax.reduce([np.where(c.frozen, np.nan, c.ratio) for c in self.changes])
+        return np.where(np.isfinite(self.score), ratios, np.nan)
+
+    def alarms(self, healthy: Array) -> list[Spell]:
+        """Raised above a ratio of one, and cleared after a window of records well below it."""
+        ratios, alarms, start, calm = self.lasting, [], None, 0
+        for row in np.flatnonzero(~healthy & np.isfinite(ratios)).tolist():
+            calm = calm + 1 if ratios[row] < _CLEAR else 0
+            if start is None and ratios[row] > 1:
+                start = row
+            elif start is not None and calm >= self.changes[-1].window:
+                alarms.append(Spell(start, row))
+                start = None
+        return alarms if start is None else [*alarms, Spell(start, None)]
+
+
+def control_chart(
+    y: Array, errors: Array, expected: Expectation, healthy: Array, days: Array
+) -> Chart:
+    """`errors` are the standard errors of `y`, or zeros. Only the past enters any later row."""
+    residual, level = y - expected.mean, expected.mean.mean(1)
+    healthy = healthy & np.isfinite(residual).any(1)
+    count = int(healthy.sum())
+    size = scatter_by_level(residual[healthy], level[healthy], level)
+    vague = np.sqrt(np.maximum(errors**2 - median(errors[healthy]) ** 2, 0))
+    trained = (residual / size)[healthy]
+    independent = count / np.median([correlation_time(column) for column in trained.T])
+    own = np.hypot(expected.own, vague)
+    score = mahalanobis(residual, size, correlation(trained, independent), own, expected.shared)
+    limit = _limit(residual, OUTLIER_RATE, count - 1)
+    if count * OUTLIER_RATE > 0.5:  # enough rows to show tails heavier than a Gaussian's
+        limit *= max(1, np.quantile((score / limit)[healthy], 1 - 2 * OUTLIER_RATE))
+
+    gaps = np.diff(np.unique(days[healthy]))
+    step = float(np.median(gaps)) if len(gaps) else 1.0
+    margins: dict[int, float] = {}
+    for length, margin in _WINDOWS:
+        margins.setdefault(max(FEWEST_RECORDS, round(length / step) | 1), margin)
+    residuals = _Residuals(y, expected, size, vague, healthy, days, step)
+    changes = [residuals.change(window, margin) for window, margin in margins.items()]
+    return Chart(score, limit, np.sqrt(size**2 + own**2 + expected.shared**2), changes)
+
+
+@dataclass(frozen=True, eq=False)
+class _Residuals:
+    """Of `y` from what is expected.
+
+    Attributes:
+        size: Their healthy scatter.
+        vague: By how much a frequency's standard error exceeds the usual one.
+        step: Days between records.
+    """
+
+    y: Array
+    expected: Expectation
+    size: Array
+    vague: Array
+    healthy: Array
+    days: Array
+    step: float
+
+    def change(self, window: int, margin: float) -> Change:
+        expected, healthy = self.expected, self.healthy
+        residual = self.y - expected.mean
+        span = max(np.ptp(self.days[healthy]), 1)
+        # Records of one day share its weather, so days count and not records.
+        freedom = int(min(healthy.sum() - 1, _PRIOR_DAYS + span))
+
+        def lately(values: Array) -> Array:
+            return running_median(np.where(np.isfinite(residual), values, np.nan), window)
+
+        change, size = lately(residual), lately(self.size)
+        chance = FALSE_ALARMS_A_YEAR * window * self.step / (_LOOKS * YEAR)
+        nominal = _limit(change, min(chance, OUTLIER_RATE / 5), freedom)[:, None]
+        pattern = _median_covariance((residual / self.size)[healthy], window, span)
+        once = _limit(change, _ONCE, freedom)[:, None] / nominal
+        season = unseen_season(self.days, healthy)[:, None]
+        own = np.sqrt(
+            (once * lately(expected.own)) ** 2
+            + (_OWN_DRIFT**2 + (_DRIFT * size) ** 2) * season**2
+            + lately(self.vague) ** 2 / window
+        )
+        shared = once * lately(expected.shared)
+        shared = np.copysign(np.hypot(shared, _SHARED_DRIFT * season), shared)
+        lenient = np.hypot(own, _RISE * change.clip(0) / nominal)
+        distance = mahalanobis(change, size, pattern, lenient, shared)
+        # Nothing that the healthy period itself showed is a change.
+        limit = nominal[:, 0] * np.nanmax((distance / nominal[:, 0])[healthy], initial=margin)
+
+        # Frost raises most modes, though not alike, and lowers none.
+        scale = np.sqrt(np.diag(pattern)) * size
+        risen = 2 * (lately(self.y - median(self.y[healthy])) > scale).sum(1)
+        signed = np.nan_to_num(change / np.hypot(scale, own))
+        upward = signed.max(1) > -1.5 * signed.min(1)
+        frozen = expected.may_freeze & upward & (risen >= np.isfinite(change).sum(1))
+        frozen &= distance > limit
+
+        last = np.flatnonzero(np.isfinite(residual).any(1))[-1]
+        each = np.where(np.isfinite(change[last]), np.eye(len(pattern)), np.nan)
+        now = [np.broadcast_to(values[last], each.shape) for values in (size, own, shared)]
+        per_unit = mahalanobis(each, now[0], pattern, now[1], now[2])
+        detectable = limit[last] / np.where(per_unit > 0, per_unit, np.nan)
+        return Change(window, change, distance / limit, frozen, detectable)
+
+
+def _limit(residual: Array, chance: float, freedom: int) -> Array:
+    """The distance that a sound row passes by that chance, given its count of modes."""
+    modes = np.arange(1, residual.shape[1] + 1)
+    limits = np.sqrt(modes * special.fdtri(modes, freedom, 1 - chance))
+    return limits[np.maximum(np.isfinite(residual).sum(1), 1) - 1]
+
+
+def _median_covariance(trained: Array, window: int, span: float) -> Array:
+    """Of a running median of standardised residuals, (mode, mode).
+
+    Noise averages out and drift does not. A year holds more drift than `span` days have shown.
+    """
+    counts = np.isfinite(trained).sum(0)
+    noise = scatter(steps(trained)).clip(max=1)
+    shown = min(window, max(FEWEST_RECORDS, len(trained) // 8))  # a window that fits many times
+    medians = running_median(trained, shown)
+    by_chance = _MEDIAN * noise**2 / shown * (1 + np.sqrt(shown / counts))
+    drift = np.sqrt(np.fmax(scatter(medians) ** 2 - by_chance, 0) * max(1, YEAR / span) ** _GROWTH)
+    fast = np.sqrt(_MEDIAN * noise**2 / window + _DRIFT**2 * (1 + _DRIFT_DAYS / span))
+    of_noise = correlation(steps(trained), len(trained) / 2) * np.outer(fast, fast)
+    return of_noise + correlation(medians, len(trained) / shown) * np.outer(drift, drift)
