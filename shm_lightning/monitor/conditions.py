@@ -1,6 +1,7 @@
 """Temperatures and the like, brought from their own clock to the records'."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -55,7 +56,8 @@ def _at(days: Array, last_healthy: float, read_days: Array, readings: Array) -> 
     if not len(gaps):
         return np.full((1 + len(_HALF_LIVES), len(days)), np.nan)
     clock = (read_days * 86400e3).round().astype("int64").astype("datetime64[ms]")
-    means = [pd.Series(readings).ewm(halflife=h, times=clock).mean() for h in _HALF_LIVES]
+    running: Any = pd.Series(readings).ewm  # whose stubs lack a half-life in time
+    means = [running(halflife=h, times=clock).mean() for h in _HALF_LIVES]
     step = float(np.median(gaps))
     last = np.searchsorted(read_days, days + min(_DURING_RECORD, step / 2), "right") - 1
     fresh = (last >= 0) & (days - read_days[last] <= max(_STALE_STEPS * step, _STALE_DAYS))

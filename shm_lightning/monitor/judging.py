@@ -82,7 +82,7 @@ def judge(series: Series, healthy_until: datetime, table: TimeTable | None = Non
             days, healthy, in_days(table.times, zone), table.names, table.values
         )
         causes = Causes(*map(np.hstack, zip(conditions.causes, plain, strict=True)))
-        unaided = ~np.isfinite(conditions.causes.values).all(1)
+        unaided = np.isnan(conditions.causes.values.sum(1))
         counts = np.isfinite(y[healthy & ~unaided]).sum(0)
         if not conditions.names or counts.min() < FEWEST_HEALTHY:
             raise InputError(

@@ -52,8 +52,7 @@ def expect(y: Array, causes: Causes, healthy: Array, days: Array, weather: bool)
 
     Rows in which a cause is missing get a mean of NaN.
     """
-    known = np.isfinite(causes.values).all(1)
-    y = np.where(known[:, None], y, np.nan)
+    y = np.where(np.isfinite(causes.values).all(1, keepdims=True), y, np.nan)
     healthy = healthy & np.isfinite(y).any(1)
     first = _from_causes(y, causes, healthy, days)
     before, after = (_common_shift(v[healthy])[0] for v in (y - median(y[healthy]), y - first.mean))

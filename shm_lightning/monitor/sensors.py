@@ -98,12 +98,12 @@ def level_faults(
     odd = np.abs(apart) > np.fmax(chance, np.log(np.where(is_input, _INPUT_LEVEL, _LEVEL)))
     faults = {}
     for row in np.flatnonzero(odd.any(1)).tolist():
-        channels = tuple(names[n] for n in np.flatnonzero(odd[row]))
+        channels = tuple(names[n] for n in np.flatnonzero(odd[row]).tolist())
         verb = "is" if len(channels) == 1 else "are"
         faults[row] = SensorFault(channels, f"{verb} far louder or quieter than before")
     # An input is in no shape, so only its level can show that it has changed places.
-    for i in np.flatnonzero(is_input):
-        for j in np.flatnonzero(~is_input):
+    for i in np.flatnonzero(is_input).tolist():
+        for j in np.flatnonzero(~is_input).tolist():
             step = usual[j] - usual[i]
             left = np.hypot(apart[:, i] - step, apart[:, j] + step)
             if abs(step) > np.log(_GAIN):

@@ -46,16 +46,23 @@ def read_time_table(name: str | Path) -> TimeTable:
             "first column, as 2026-03-01 12:00."
         )
     above = [row for line, row in rows.items() if line < first]
-    cells = pd.DataFrame.from_dict({n: r for n, r in rows.items() if n >= first}, orient="index")
-    cells = cells.fillna("").drop_duplicates()  # exports that overlap repeat their rows
-    stamps = cells.pop(0)
-    if _CLOCK.fullmatch(cells.iloc[0, 0]):  # the date and the time of day stand apart
-        stamps = stamps.str.removesuffix(" 00:00:00") + " " + cells.pop(1)
+    body = {line: row for line, row in rows.items() if line >= first and len(row) > 1}
+    width = max(map(len, body.values()))
+    cells = pd.DataFrame([row + [""] * (width - len(row)) for row in body.values()], list(body))
+    cells = cells.drop_duplicates()  # exports that overlap repeat their rows
+    stamps, cells = cells[0], cells.iloc[:, 1:]
+    if _CLOCK.fullmatch(str(cells.iloc[0, 0])):  # the date and the time of day stand apart
+        stamps, cells = stamps.str.removesuffix(" 00:00:00") + " " + cells[1], cells.iloc[:, 1:]
     times = parse_times(stamps.tolist(), str(path))
     timed = np.array([time is not None for time in times])
     skipped = [
         Skipped(f"{path.name}, line {line}", f"{text!r} is not a date and time.")
         for line, text in stamps[~timed].items()
+    ]
+    skipped += [
+        Skipped(f"{path.name}, line {line}", "It has only one cell.")
+        for line in rows
+        if line > first and line not in body
     ]
 
     cells = cells[timed]

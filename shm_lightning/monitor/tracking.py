@@ -37,7 +37,7 @@ class Tracks(NamedTuple):
 
 def track(entries: Sequence[Entry], times: list[datetime], healthy: Array) -> Series:
     """The entries are in order of time. Only the past and the healthy period enter any row."""
-    trained = [entries[row] for row in np.flatnonzero(healthy)]
+    trained = [entries[row] for row in np.flatnonzero(healthy).tolist()]
     names, inputs = Counter((e.channels, e.inputs) for e in trained).most_common(1)[0][0]
     aligned = [_aligned(entry, names) for entry in entries]
     levels = np.array([own for own, _ in aligned])

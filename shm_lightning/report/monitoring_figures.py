@@ -102,8 +102,8 @@ def _band(axes: Axes, days: Array, low: Array, high: Array) -> None:
     starts = np.union1d(np.arange(0, len(days), 1 + len(days) // _BAND_POINTS), gaps)
     ends = np.fmin.reduceat(low, starts), np.fmax.reduceat(high, starts)
     breaks = np.searchsorted(starts, gaps)
-    edges = (np.insert(values, breaks, np.nan) for values in (days[starts], *ends))
-    axes.fill_between(*edges, color="0.8", linewidth=0.5, label="expected")
+    x, lower, upper = (np.insert(values, breaks, np.nan) for values in (days[starts], *ends))
+    axes.fill_between(x, lower, upper, color="0.8", linewidth=0.5, label="expected")
 
 
 def _broken(days: Array, values: Array) -> tuple[Array, Array]:

@@ -1,0 +1,270 @@
+"""Monitoring a folder of records: the history, tracking, sensors and location."""
+
+import json
+import os
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import LocalCluster
+from seasons import Building, record_name, save_season, times
+
+from shm_lightning.errors import InputError
+from shm_lightning.monitor import entries
+from shm_lightning.monitor.entries import Entry
+from shm_lightning.monitor.run import monitor
+from shm_lightning.monitor.tracking import track
+
+SHORT = {"seconds": 60, "rate": 50}
+WEEK = "2026-03-07"
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def read(monkeypatch):
+    """The names of the files that are read in this process."""
+    names, read_recording = [], entries.read_recording
+
+    def counted(path, *arguments):
+        names.append(path.name)
+        return read_recording(path, *arguments)
+
+    monkeypatch.setattr(entries, "read_recording", counted)
+    return names
+
+
+def season(records=20, storeys=3):
+    save_season(Path(), 0, storeys, records, 0, **SHORT)
+    return sorted(Path("records").iterdir())
+
+
+def watch(out="out", **options):
+    return monitor("records", WEEK, **{"rate": 50, "out": out, "jobs": 1} | options)
+
+
+def test_a_season_raises_one_alarm_and_names_the_storey(shm, monkeypatch):
+    storey = save_season(Path(), 1, 4, records=100, damaged=10, rate=50)
+    arguments = ["records", "--healthy-until=2026-03-30", "--site=site.yaml", "--jobs=1"]
+    run = shm("monitor", *arguments, "--conditions=air.csv")
+    assert run.status == 0
+    (alarm,) = run.result["alarms"]
+    assert alarm["start"] > times([45])[0].isoformat()
+    assert [part["storeys"] for part in alarm["where"]["damaged"]] == [[storey]]
+    assert f"Where: storey {storey}" in (run.folder / "report.html").read_text()
+    assert run.result["data"] == "simulated"
+    assert not run.result["sensors"]
+
+    first = run.result
+    monkeypatch.delattr("shm_lightning.identify.methods.identify")
+    again = shm("monitor", *arguments, "--conditions=air.csv")
+    assert "100 kept, 0 to read" in again.err
+    assert again.result == first
+
+
+def test_the_hotels_earthquakes_raise_no_alarm(shared_data):
+    Path("records").mkdir()
+    for month, path in enumerate(sorted((shared_data / "hotel").glob("*.csv")), start=1):
+        shutil.copy(path, f"records/2020-{month:02}-03.csv")
+    Path("site.yaml").write_text("sensors: {ground: ground, floors: {2: floor2, 6: roof}}")
+    for month in (4, 6, 8):
+        result = monitor("records", f"2020-{month:02}-03", site="site.yaml", out="out", jobs=1)
+        assert not result.alarms
+        assert not result.sensors
+        assert result.modes[0]["frequency_hz"] == pytest.approx(4.45, rel=0.04)
+
+
+def test_only_new_and_changed_files_are_read_and_the_result_is_that_of_one_run(read):
+    paths = season()
+    late, other = paths[3].read_bytes(), paths[18].read_bytes()
+    paths[3].write_bytes(late[:2000])  # still being written
+    paths[18].unlink()
+    Path("records/no date.npy").write_bytes(late)
+    first = watch().to_json()
+    assert [s["name"] for s in first["skipped"]] == [paths[3].name, "no date.npy"]
+    assert str(Path.cwd()) not in json.dumps(first)
+
+    read.clear()
+    paths[3].write_bytes(late)
+    paths[18].write_bytes(other)
+    paths[5].touch()
+    before = paths[6].stat()
+    np.save(paths[6], np.load(paths[6])[::-1])
+    os.utime(paths[6], ns=(before.st_atime_ns, before.st_mtime_ns))
+    paths[7].rename(renamed := paths[7].with_name(f"deck_{paths[7].name}"))
+    Path("records/no date.npy").unlink()
+    second = watch()
+    assert sorted(read) == [paths[3].name, paths[6].name, paths[18].name, renamed.name]
+    fresh = watch("fresh")
+    assert (second.rows, second.to_json()) == (fresh.rows, fresh.to_json())
+    with closing(sqlite3.connect("out/history.sqlite")) as database:
+        assert database.execute("PRAGMA user_version").fetchone() == (1,)
+        scores = database.execute("SELECT time, score FROM scores").fetchall()
+    assert scores == [(row["time"], row["score"]) for row in fresh.rows]
+
+
+def test_archived_records_stay_unless_they_were_read_at_another_rate():
+    paths = season(12)
+    rows = watch().rows
+    paths[0].unlink()
+    assert watch().rows == rows
+    faster = watch(rate=100)
+    assert [row["f1"] for row in faster.rows] == pytest.approx([2 * r["f1"] for r in rows[1:]])
+    assert "another site file or rate" in faster.to_json()["skipped"][0]["reason"]
+
+
+def test_a_headers_time_comes_before_the_names_and_columns_go_by_name():
+    paths = season(8)
+    rows = watch().rows
+    for n, path in enumerate(paths):
+        stamps = pd.date_range(times([n / 2])[0], periods=3000, freq="20ms", name="time")
+        frame = pd.DataFrame(np.load(path), stamps, ["a", "b", "c"])
+        frame.iloc[:, :: 1 if n < 6 else -1].to_csv(f"records/2020-01-{9 - n:02}.csv")
+        path.unlink()
+    result = watch("dated", rate=None)
+    assert [row["time"] for row in result.rows] == [row["time"] for row in rows]
+    assert [row["f2"] for row in result.rows] == pytest.approx([r["f2"] for r in rows], rel=1e-3)
+    assert not result.sensors
+
+
+def test_a_kill_and_two_runs_at_once_lose_nothing():
+    season(24)
+    command = [sys.executable, "-m", "shm_lightning", "monitor", "records", "--rate=50"]
+    command += [f"--healthy-until={WEEK}", "--out=out", "--jobs=1"]
+
+    def kept():
+        with suppress(sqlite3.Error), closing(sqlite3.connect("out/history.sqlite")) as database:
+            return database.execute("SELECT count(*) FROM records").fetchone()[0]
+        return 0
+
+    with subprocess.Popen(command) as victim:
+        while victim.poll() is None and not kept():
+            time.sleep(0.02)
+        victim.kill()
+    assert victim.returncode == -signal.SIGKILL
+    before = kept()
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as other:
+        while other.poll() is None and f"{before} kept" not in other.stderr.readline():
+            pass
+        ours = watch()  # waits for the other
+    assert other.returncode == 0
+    fresh = watch("fresh")
+    assert ours.rows == fresh.rows
+    assert json.loads(Path("out/result.json").read_text()) == fresh.to_json()
+
+
+def test_local_cores_and_a_cluster_give_the_same():
+    season(10)
+    rows = watch().rows
+    assert watch("cores", jobs=2).rows == rows
+    quiet = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "processes": False}
+    with LocalCluster(n_workers=1, threads_per_worker=2, **quiet) as cluster:
+        assert watch("dask", scheduler=cluster.scheduler_address).rows == rows
+        assert cluster.scheduler.n_tasks > 0
+
+
+def test_a_history_is_never_misread_or_mixed_with_another():
+    paths = season(4)
+    watch()
+    Path("records").rename("moved")
+    assert len(monitor("moved", WEEK, rate=50, out="out").rows) == 4
+    Path("records").mkdir()
+    shutil.copy(Path("moved", paths[0].name), "records/2026-01-01.npy")
+    with pytest.raises(InputError, match="of another folder"):
+        watch()
+    with pytest.raises(InputError, match=r"no record can be used.*--rate"):
+        watch("other", rate=None)
+    with closing(sqlite3.connect("out/history.sqlite")) as database:
+        database.execute("PRAGMA user_version = 2")
+    with pytest.raises(InputError, match="has format 2"):
+        watch()
+    Path("out/history.sqlite").write_text("not a database" * 99)
+    with pytest.raises(InputError, match="move it away"):
+        watch()
+
+
+FAULTS = {
+    "are swapped": (("column 1", "column 3"), lambda a, rng: a[:, [2, 1, 0, 3]]),
+    "is reversed": (("column 2",), lambda a, rng: a * [1, -1, 1, 1]),
+    "is dead": (("column 4",), lambda a, rng: a * [1, 1, 1, 0]),
+    "its gain": (("column 1",), lambda a, rng: a * [2, 1, 1, 1]),
+    "has failed": (("column 3",), lambda a, rng: np.c_[a[:, :2], rng.permuted(a[:, 2]), a[:, 3]]),
+    "": (("column 2",), lambda a, rng: a + [0, 1, 0, 0] * rng.standard_normal(a.shape)),
+}
+
+
+def test_each_sensor_fault_is_reported_as_that_and_is_no_alarm():
+    rng = np.random.default_rng(2)
+    building = Building(rng, 4)
+    spoilers = [lambda a, rng: a] * 14 + [spoil for _, spoil in FAULTS.values() for _ in range(5)]
+    Path("records").mkdir()
+    for moment, spoil in zip(times(np.arange(44) / 2), spoilers, strict=True):
+        record = building.record(rng, seconds=120, rate=50)
+        np.save(Path("records", record_name(moment)), spoil(record, rng))
+    result = watch()
+    assert not result.alarms
+    assert all(row["outlier"] is not None for row in result.rows)
+    assert not any(row["sensor"] for row in result.rows[:14])
+    for n, (words, (channels, _)) in enumerate(FAULTS.items()):
+        for row in range(14 + 5 * n, 19 + 5 * n):
+            (fault,) = result.judged.series.faults[row]
+            assert fault.channels == channels
+            assert words in fault.fault
+
+
+def made(hz, shapes, rng):
+    shapes = np.array(shapes) + 0.01 * rng.standard_normal(np.shape(shapes))
+    modes = np.column_stack([hz, np.full((len(hz), 2), 0.01), shapes])
+    names = tuple("abcdefgh"[: shapes.shape[1]])
+    return Entry("", "", "", channels=names, levels=np.ones(len(names)), modes=modes)
+
+
+def test_modes_are_followed_across_a_crossing_and_through_gaps():
+    rng = np.random.default_rng(3)
+    shapes = np.array([[1, 0.6, 0.2], [0.3, -0.5, 1], [0.5, -1, -0.6], [1, 1, -1]])
+    truth = np.column_stack([np.linspace(4, 4.4, 60), np.linspace(4.3, 4.1, 60), np.full(60, 9)])
+    truth[rng.uniform(size=truth.shape) < 0.2] = np.nan
+    truth[30:45, 2] = np.nan
+    records = []
+    for row in truth:
+        hz = np.append(row, rng.uniform(3, 10) if rng.uniform() < 0.1 else np.nan)  # a stray peak
+        order = np.argsort(hz)[: np.isfinite(hz).sum()]
+        records.append(made(hz[order], shapes[order], rng))
+    series = track(records, times(np.arange(60)), np.arange(60) < 20)
+    np.testing.assert_array_equal(series.frequencies, truth)
+    assert not series.faults
+
+
+@pytest.mark.parametrize("storeys", [3, 4, 6, 8])
+def test_damage_is_not_blamed_on_a_sensor(storeys):
+    rng = np.random.default_rng(storeys)
+    building = Building(rng, storeys)
+    losses = [0.0] * 12 + [size * one for one in np.eye(storeys) for size in (0.1, 0.2, 0.3, 0.5)]
+    records = [made(hz, shapes.T, rng) for hz, shapes in map(building.modes, losses)]
+    series = track(records, times(np.arange(len(losses))), np.arange(len(losses)) < 12)
+    assert not series.faults
+    assert np.isfinite(series.frequencies[:, 0]).all()
+
+
+def test_a_ground_sensor_that_changes_places_leaves_its_records_unscored():
+    rng = np.random.default_rng(4)
+    records = []
+    for n in range(16):
+        levels = np.array([1, 1.5, 3]) * rng.lognormal(0, 0.05, 3) * rng.lognormal()
+        entry = made([4.0], [[np.nan, 0.4, 1]], rng)
+        records.append(replace(entry, inputs=("a",), levels=levels if n < 12 else levels[::-1]))
+    series = track(records, times(np.arange(16)), np.arange(16) < 10)
+    assert series.faults == {n: [(("a", "c"), "are swapped")] for n in range(12, 16)}
+    assert np.isnan(series.frequencies[12:]).all()
