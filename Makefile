@@ -49,11 +49,13 @@ bench-commands: install ## Time every command at the usual size and at ten times
 	$(BIN)/python benchmarks/commands.py
 	$(BIN)/python benchmarks/spectral_speed.py
 	$(BIN)/python benchmarks/reading_speed.py
+	$(BIN)/python benchmarks/monitor_speed.py
 	$(BIN)/python benchmarks/classifier_speed.py
 
 bench-accuracy: install $(PEERS)/.installed ## Measure errors and coverage; hours on two cores
 	$(BIN)/python benchmarks/ppinn_accuracy.py
 	$(BIN)/python benchmarks/spectral_coverage.py
+	$(BIN)/python benchmarks/monitor_alarms.py
 	$(BIN)/python benchmarks/classifier_accuracy.py stand-in --minirocket $(PEERS)/bin/python
 
 ppinn-table1: ## The damage cases

@@ -12,6 +12,8 @@ from .modal.estimator import find_modes as find_modes
 from .modal.modes import Mode as Mode
 from .modal.modes import ModeSet as ModeSet
 from .modal.shapes import pair_modes as pair_modes
+from .monitor.result import Monitoring as Monitoring
+from .monitor.run import monitor_structure as monitor_structure
 from .records.record import Record as Record
 from .records.recording import Channel as Channel
 from .records.recording import Place as Place

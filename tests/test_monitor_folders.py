@@ -18,10 +18,10 @@ import pytest
 from distributed import LocalCluster
 from seasons import Building, record_name, save_season, times
 
+from shm_lightning import monitor_structure as monitor
 from shm_lightning.errors import InputError
 from shm_lightning.monitor import entries
 from shm_lightning.monitor.entries import Entry
-from shm_lightning.monitor.run import monitor
 from shm_lightning.monitor.tracking import track
 
 SHORT = {"seconds": 60, "rate": 50}

@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 from seasons import save_table, times, weather
 
+from shm_lightning import monitor_structure as monitor
 from shm_lightning.errors import InputError
-from shm_lightning.monitor.run import monitor
 from shm_lightning.monitor.tables import read_time_table
 from shm_lightning.monitor.times import time_in_name
 

@@ -14,7 +14,7 @@ from shm_lightning.errors import InputError, root_cause
 from shm_lightning.monitor.series import SensorFault
 from shm_lightning.monitor.times import time_in_name
 from shm_lightning.records.checks import concerns
-from shm_lightning.records.files import check_size
+from shm_lightning.records.files import check_size, files_under
 from shm_lightning.records.reading import read_recording
 from shm_lightning.records.recording import Recording
 from shm_lightning.records.site import Site
@@ -54,7 +54,7 @@ def stamp_of(path: Path) -> str:
     """Changes whenever the entry may have. Empty where it cannot be looked at."""
     try:
         stats = [file.stat() for file in _files(path)]
-    except OSError:
+    except (OSError, InputError):
         return ""
     parts = [(s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in stats]
     return hashlib.sha256(str(parts).encode()).hexdigest()[:32]
@@ -80,7 +80,7 @@ def read_entry(path: Path, site: Site | None, rate: float | None, known: Entry |
 
 
 def _files(path: Path) -> list[Path]:
-    return sorted(p for p in path.rglob("*") if p.is_file()) if path.is_dir() else [path]
+    return files_under(path) if path.is_dir() else [path]
 
 
 def _digest(path: Path) -> str:

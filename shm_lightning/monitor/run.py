@@ -27,7 +27,7 @@ from shm_lightning.report.folders import output_folder
 FILES = ("result.json", "history.csv", "report.html")
 
 
-def monitor(
+def monitor_structure(
     source: str | Path,
     healthy_until: str | date,
     *,

@@ -16,6 +16,7 @@ from shm_lightning.errors import InputError
 from shm_lightning.monitor.series import Skipped
 from shm_lightning.monitor.times import looks_like_time, parse_times
 from shm_lightning.records.files import read_head, read_text, split_name
+from shm_lightning.records.table import Column
 
 MAX_COLUMNS = 64
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls")
@@ -53,7 +54,7 @@ def read_time_table(name: str | Path) -> TimeTable:
     stamps, cells = cells[0], cells.iloc[:, 1:]
     if _CLOCK.fullmatch(str(cells.iloc[0, 0])):  # the date and the time of day stand apart
         stamps, cells = stamps.str.removesuffix(" 00:00:00") + " " + cells[1], cells.iloc[:, 1:]
-    times = parse_times(stamps.tolist(), str(path))
+    times = parse_times(Column.of(path, "the time", stamps.rename_axis("line")))
     timed = np.array([time is not None for time in times])
     skipped = [
         Skipped(f"{path.name}, line {line}", f"{text!r} is not a date and time.")

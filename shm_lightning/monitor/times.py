@@ -3,12 +3,16 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 import numpy as np
+import pandas as pd
 
 from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
+from shm_lightning.records.dates import read_dates
+from shm_lightning.records.table import Column
 
 _IN_NAME = re.compile(
     r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)"
@@ -16,12 +20,10 @@ _IN_NAME = re.compile(
     r"(?:\.\d+|\d{3}|\d{6})?(Z|_?UTC|\+\d\d:?\d\d|(?<=T\d{6})-\d{4}|(?<=:\d\d)-\d\d:\d\d)?)?)?(?!\d)"
 )
 _UNIX_TIME = re.compile(r"(?!(19|20)\d{8}(\d\d)?$)(\d{9,10}|\d{12,13})(\.\d*)?")
-_WRITTEN = re.compile(
-    r"(\d{1,4}|[a-z]{3,9})([-./ ])(\d\d?|[a-z]{3,9}),?[-./ ](\d{1,4})"
-    r"(?:[ ,T_]+(\d\d?)[:.](\d\d)(?:[:.](\d\d)([.,]\d+)?)? ?([ap]m)? ?(z|utc|[-+][\d:]+)?)?",
-    re.IGNORECASE,
+_DATE = re.compile(
+    r"\d{1,4}[-./ 年](\d\d?|[a-z]{3,9})[-./ 月]\d|[a-z]{3,9},? (\w+ )?\d\d?,? \d{4}", re.I
 )
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_SHORT_HOUR = re.compile(r"(?<=\d )(?=\d:)")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -36,57 +38,29 @@ def time_in_name(name: str) -> datetime | None:
 
 
 def looks_like_time(text: str) -> bool:
-    return any(_time(text, day_first) for day_first in (True, False))
+    return bool(_standard_time(text) or _DATE.match(text))
 
 
-def parse_times(texts: Sequence[str], source: str) -> list[datetime | None]:
-    """Written dates or Unix time, with one order of day and month. None where a text is no time."""
-    readings = [[_time(text, day_first) for text in texts] for day_first in (True, False)]
-    readings.sort(key=lambda times: times.count(None))
-    if readings[0] == readings[1] or readings[0].count(None) < readings[1].count(None):
-        return readings[0]
-    # With several rows a day, the right order is the one in which the days follow one another.
-    dates = [{time.date() for time in times if time} for times in readings]
-    spans = [(max(some) - min(some)).days for some in dates]
-    if 3 * min(spans) < max(spans) and 2 * len(dates[0]) <= len(texts):
-        return readings[spans.index(min(spans))]
-    raise InputError(
-        f"{source}: in dates such as {texts[0]!r}, the day or the month may come first. Write "
-        "them as 2026-03-01 12:00."
-    )
+def parse_times(column: Column) -> list[datetime | None]:
+    """ISO 8601 with its own zones, Unix time, or any other one format. None for what is no time."""
+    times = [_standard_time(text) for text in column.cells.tolist()]
+    if 10 * times.count(None) <= len(times):
+        return times
+    dated = column.cells[[looks_like_time(text) for text in column.cells.tolist()]]
+    read = read_dates(replace(column, cells=dated)).dt.floor("us").reindex(column.cells.index)
+    return [None if pd.isna(stamp) else stamp.to_pydatetime() for stamp in read]
 
 
-def _time(text: str, day_first: bool) -> datetime | None:
+def _standard_time(text: str) -> datetime | None:
     if _UNIX_TIME.fullmatch(text):
         number = float(text)
         return _EPOCH + timedelta(seconds=number / 1e3 if number > 1e11 else number)
     if text.isdecimal():
         return time_in_name(text)
-    with suppress(ValueError):
-        return datetime.fromisoformat(text)
-    with suppress(ValueError):
-        return (found := _WRITTEN.fullmatch(text)) and _written_time(found, day_first)
-    return None
-
-
-def _written_time(found: re.Match[str], day_first: bool) -> datetime:
-    first, mark, second, third, hour, minute, seconds, fraction, half, zone = found.groups("")
-    if len(first) == 4 and first.isdecimal():
-        year, month, day = first, second, third
-    elif second.isalpha() or (first.isdecimal() and (day_first or mark == ".")):
-        day, month, year = first, second, third  # no country puts the month first with points
-    else:
-        month, day, year = first, second, third
-    if month.isalpha():
-        month = str(_MONTHS.index(month[:3].lower()) + 1)
-    if len(year) == 2:
-        year = ("19" if year >= "70" else "20") + year
-    if half:
-        hour = str(int(hour) % 12 + 12 * (half.lower() == "pm"))
-    zone = "Z" if zone.isalpha() else zone
-    midnight = hour == "24"  # some loggers end their day so
-    clock = f"{'' if midnight else hour:0>2}:{minute:0>2}:{seconds:0>2}{fraction}{zone}"
-    return datetime.fromisoformat(f"{year}-{month:0>2}-{day:0>2}T{clock}") + timedelta(midnight)
+    try:
+        return datetime.fromisoformat(_SHORT_HOUR.sub("0", text))
+    except ValueError:
+        return None
 
 
 def end_of_healthy(until: str | date) -> datetime:
