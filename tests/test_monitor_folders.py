@@ -169,7 +169,12 @@ def test_local_cores_and_a_cluster_give_the_same():
     season(10)
     rows = watch().rows
     assert watch("cores", jobs=2).rows == rows
-    quiet = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "processes": False}
+    quiet = {
+        "protocol": "tcp",
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "processes": False,
+    }
     with LocalCluster(n_workers=1, threads_per_worker=2, **quiet) as cluster:
         assert watch("dask", scheduler=cluster.scheduler_address).rows == rows
         assert cluster.scheduler.n_tasks > 0
