@@ -132,6 +132,9 @@ def test_a_late_channel_makes_a_mode_far_from_real_and_it_is_kept():
     (mode,) = find_modes(RATE, np.column_stack([record[4:, 0], record[:-4, 1]])).modes
     assert mode.mpc == pytest.approx(np.cos(2 * np.pi * 5 * 0.04) ** 2, abs=0.03)
     assert mode.far_from_real
+    early, late = mode.complex_shape
+    assert np.angle(early / late) == pytest.approx(2 * np.pi * 5 * 0.04, abs=0.03)
+    assert mode.complex_shape.real.tolist() == mode.shape.tolist()
 
 
 def test_units_offsets_and_dead_channels_change_nothing():

@@ -14,7 +14,7 @@ from shm_lightning.modal.lines import Lines, Pole
 from shm_lightning.modal.modes import Mode, ModeSet, Rejected
 from shm_lightning.modal.peaks import Smoothed
 from shm_lightning.modal.search import Search
-from shm_lightning.modal.shapes import mpc, nearest_real
+from shm_lightning.modal.shapes import mpc, turned_to_real
 from shm_lightning.modal.window import Window
 
 _FEWEST_SAMPLES = 64
@@ -150,15 +150,17 @@ def _mode(found: Assessment, lines: Lines, moving: Array) -> Mode:
     """In hertz, and in the channels' own units."""
     shape, error = np.zeros(len(moving), complex), np.zeros(len(moving))
     shape[moving], error[moving] = (part * lines.scale for part in found.shape)
-    real = nearest_real(shape)
-    largest = real[np.abs(real).argmax()]
+    shape = turned_to_real(shape)
+    largest = shape.real[np.abs(shape.real).argmax()]
+    real, imaginary = shape.real / largest, shape.imag / largest
     hz = found.frequency / lines.duration
     return Mode(
         frequency_hz=hz,
         frequency_error=hz * found.errors[0],
         damping=found.damping,
         damping_error=found.errors[1],
-        shape=real / largest,
+        shape=real,
+        complex_shape=real + 1j * imaginary,
         shape_error=error / abs(largest),
         mpc=mpc(shape),
         amplitude=float(abs(largest) * np.sqrt(2 * np.sum(np.abs(found.motion) ** 2))),

@@ -19,6 +19,7 @@ class Mode:
         frequency_hz: Undamped.
         damping: The ratio ζ. It may be a little below zero where there is next to none.
         shape: Real, with a largest entry of 1, (channel,), in the outputs' own units.
+        complex_shape: As fitted, turned and scaled so that its real part is `shape`, (channel,).
         shape_error: Of each entry, as if the shape's scale were known, (channel,).
         mpc: Modal phase collinearity of the complex shape: 1 for a real mode.
         amplitude: The root mean square of its motion in the channel where `shape` is 1.
@@ -29,6 +30,7 @@ class Mode:
     damping: float
     damping_error: float
     shape: Array
+    complex_shape: Array
     shape_error: Array
     mpc: float
     amplitude: float
@@ -44,6 +46,7 @@ class Mode:
 
     def to_json(self) -> dict[str, Any]:
         fields = {name: np.asarray(value).tolist() for name, value in vars(self).items()}
+        del fields["complex_shape"]
         flags = {"far_from_real": self.far_from_real, "damping_is_vague": self.damping_is_vague}
         return fields | flags
 

@@ -52,6 +52,6 @@ def mpc(shape: Array) -> float:
     return float(np.abs(np.sum(shape**2)) ** 2 / np.sum(np.abs(shape) ** 2) ** 2)
 
 
-def nearest_real(shape: Array) -> Array:
-    """The real part of a complex shape, once it is turned to make that part largest."""
-    return (shape * np.exp(-0.5j * np.angle(np.sum(shape**2)))).real
+def turned_to_real(shape: Array) -> Array:
+    """A complex shape, turned in phase so that its real part is largest."""
+    return shape * np.exp(-0.5j * np.angle(np.sum(shape**2)))
