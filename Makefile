@@ -55,6 +55,7 @@ bench-commands: install ## Time every command at the usual size and at ten times
 bench-accuracy: install $(PEERS)/.installed ## Measure errors and coverage; hours on two cores
 	$(BIN)/python benchmarks/ppinn_accuracy.py
 	$(BIN)/python benchmarks/spectral_coverage.py
+	$(BIN)/python benchmarks/event_accuracy.py $(PEERS)/bin/python
 	$(BIN)/python benchmarks/monitor_alarms.py
 	$(BIN)/python benchmarks/classifier_accuracy.py stand-in --minirocket $(PEERS)/bin/python
 
