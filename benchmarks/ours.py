@@ -55,12 +55,13 @@ def classifier():
     data, module = contest.given(), IitMandiDataModule(window=None, records=1)
     classes, _, channels = module.load()
     labelled = enumerate(zip(data.train, data.train_labels, strict=True))
-    module.load = lambda: (classes, [Example(str(n), *pair) for n, pair in labelled], channels)
+    examples = [Example(channels.rate, v, source=str(n), label=label) for n, (v, label) in labelled]
+    module.load = lambda: (classes, examples, channels)
 
     def verdicts():
         (model := SignatureClassifier()).prepare(module.splits)
         quiet_trainer(max_epochs=1, limit_train_batches=1).fit(model, module)
-        return [model.judge(Example("fresh", values)).label for values in data.fresh]
+        return [model.judge(Example(channels.rate, values)).label for values in data.fresh]
 
     seconds, labels = contest.timed(verdicts)
     contest.report(seconds, contest.wrong(labels, np.array(classes)[data.fresh_labels]))

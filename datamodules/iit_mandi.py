@@ -72,11 +72,12 @@ def stand_in(records: int, snr_db: float, seed: int) -> list[Example]:
     """Simulated records of each state."""
     return [
         Example(
-            f"simulated {state} {n + 1}",
+            iit_mandi.RATE,
             iit_mandi.hammer_test(
                 iit_mandi.frame(loss), snr_db, np.random.default_rng([seed, label, n])
-            ).astype("f4"),
-            label,
+            ),
+            source=f"simulated {state} {n + 1}",
+            label=label,
         )
         for label, (state, loss) in enumerate(iit_mandi.STATES.items())
         for n in range(records)

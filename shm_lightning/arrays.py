@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 Array = NDArray[Any]
 
 
-def frozen(values: ArrayLike) -> Array:
-    """A read-only float64 array that no other can change, so that an immutable object stays so."""
+def frozen(values: ArrayLike, precision: type = np.float64) -> Array:
+    """A read-only array that no other can change, so that an immutable object stays so."""
     safe = isinstance(values, np.ndarray) and values.base is None and not values.flags.writeable
-    array = np.array(values, dtype=np.float64, copy=None if safe else True)
+    array: Array = np.array(values, dtype=precision, copy=None if safe else True)
     array.flags.writeable = False
     return array
 

@@ -15,8 +15,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from test_formats import Trap
 
 from datamodules.iit_mandi import stand_in
-from shm_lightning.classify.examples import Example
 from shm_lightning.classify.runs import load_classifier
+from shm_lightning.records.recording import Recording
 from shm_lightning.structures import iit_mandi
 
 DATA = ("--data.root=data", "--data.rate=100")
@@ -162,7 +162,7 @@ def test_the_recommended_model_on_the_stand_in(shm):
     sound = iit_mandi.frame(0.0)
     other = replace(sound, columns=sound.columns * np.array([1, 0.7**0.25, 1, 1, 1])[:, None])
     record = iit_mandi.hammer_test(other, 20, np.random.default_rng(0)).astype("f4")
-    assert model.judge(Example("weak columns", record)).label == "unknown"
+    assert model.judge(Recording(iit_mandi.RATE, record)).label == "unknown"
 
 
 def test_two_processes_count_each_window_once(shm):

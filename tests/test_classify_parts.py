@@ -22,7 +22,7 @@ from shm_lightning.errors import InputError
 def examples(lengths, labels):
     rng = np.random.default_rng(0)
     return [
-        Example(f"r{n}", rng.normal(size=(length, 2)).astype("f4"), label)
+        Example(100, rng.normal(size=(length, 2)), source=f"r{n}", label=label)
         for n, (length, label) in enumerate(zip(lengths, labels, strict=True))
     ]
 

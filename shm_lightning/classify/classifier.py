@@ -21,6 +21,7 @@ from shm_lightning.classify.splits import Splits, Task
 from shm_lightning.classify.verdicts import UNKNOWN, Verdict
 from shm_lightning.classify.windows import Windows, levelled, long_window
 from shm_lightning.errors import InputError
+from shm_lightning.records.recording import Recording
 
 Batch = tuple[Tensor, Tensor, Tensor]  # windows, labels, and their places in the split
 Scaling = Literal["standard", "minmax"]
@@ -184,9 +185,10 @@ class Classifier(LightningModule):
         return self.task.channels.read(path, rate, "--rate")[0]
 
     @torch.no_grad()
-    def judge(self, example: Example) -> Verdict:
+    def judge(self, recording: Recording) -> Verdict:
         """One verdict for a record, from the mean of its windows' log-probabilities."""
         task, needed = self.task, max(self.task.window, self.novelty.window)
+        example = task.channels.conform(recording)[0]
         if len(example.values) < needed:
             raise InputError(
                 f"{example.name}: {len(example.values)} samples, and this classifier "

@@ -4,16 +4,16 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
 from shm_lightning.records import units
 from shm_lightning.records.clock import RATE_TOLERANCE
 from shm_lightning.records.formats import read_contents
 from shm_lightning.records.reading import assemble
+from shm_lightning.records.recording import Recording
 from shm_lightning.records.selection import Selection, as_saved, usual_signals
 from shm_lightning.records.table import plain
 
@@ -21,21 +21,21 @@ _MOST_CHANNELS = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Example:
-    """A record, or a block of one.
+class Example(Recording):
+    """A recording, or a block of one, in a classifier's channels and in single precision.
 
     Attributes:
-        values: (time, channel), float32.
         label: Its class's place among the classes; -1 where that is not known.
-        faults: Channels that look broken.
-        remarks: What was done to the file in reading it.
     """
 
-    name: str
-    values: Array
+    checked: bool = True
     label: int = -1
-    faults: tuple[str, ...] = ()
-    remarks: tuple[str, ...] = ()
+
+    precision: ClassVar[type] = np.float32
+
+    @property
+    def name(self) -> str:
+        return self.source
 
     @property
     def digest(self) -> str:
@@ -61,47 +61,54 @@ class Channels:
     def read(
         self, name: str | Path, stated_rate: float | None, setting: str
     ) -> tuple[Example, Self]:
-        """A record with its channels in the common order and units, and what is known after it."""
+        """A file's record in the common order and units, and what is known after it."""
         contents = read_contents(name)
         columns, remarks = usual_signals(contents)
         if self.columns:
             columns, remarks = [contents.column(key) for key in self.columns], []
-        own = [plain(column.name) for column in columns]
-        names = list(self.names or own)
-        if not columns or len(columns) != len(names):
-            raise InputError(
-                f"{name}: {len(columns)} channels, but the classifier's records have {len(names)}. "
-                "Give the same sensors."
-            )
         if len(columns) > _MOST_CHANNELS:
             raise InputError(
                 f"{name}: {len(columns)} channels, and a classifier's limit is {_MOST_CHANNELS}. "
                 "Choose some as data.columns."
             )
-        if sorted(own) == sorted(set(names)):
-            columns = [columns[own.index(wanted)] for wanted in names]
-        common = list(self.units or [column.unit for column in columns])
         timed = any(contents.clock(column, stated_rate, setting).rate for column in columns)
         selection = Selection(as_saved(columns), remarks)
-        recording = assemble(
-            name, contents, selection, stated_rate if timed else self.rate, setting
+        return self.conform(
+            assemble(name, contents, selection, stated_rate if timed else self.rate, setting)
         )
-        rate = self.rate or recording.rate
+
+    def conform(self, recording: Recording) -> tuple[Example, Self]:
+        """The same for a recording."""
+        name, rate = recording.source, self.rate or recording.rate
         if abs(recording.rate / rate - 1) > RATE_TOLERANCE:
             raise InputError(
                 f"{name}: sampled at {recording.rate:.6g} Hz, but the classifier's records are at "
                 f"{rate:.6g} Hz. Resample it."
             )
+        own = [plain(units.split_unit(title)[0]) for title in recording.names]
+        names = list(self.names or own)
+        if len(own) != len(names):
+            raise InputError(
+                f"{name}: {len(own)} channels, but the classifier's records have {len(names)}. "
+                "Give the same sensors."
+            )
+        order = list(
+            map(own.index, names) if sorted(own) == sorted(set(names)) else range(len(own))
+        )
+        channels = [recording.channels[n] for n in order]
+        common = list(self.units or [channel.unit for channel in channels])
         values = np.empty(recording.values.shape, np.float32)
-        for n, (column, unit) in enumerate(zip(columns, common, strict=True)):
-            factor = _conversion(column.unit, unit)
+        for n, (channel, unit) in enumerate(zip(channels, common, strict=True)):
+            factor = _conversion(channel.unit, unit)
             if factor is None:
                 raise InputError(
-                    f"{name}, {column.label!r}: in {column.unit}, but the classifier's records are "
-                    f"in {unit}. Convert it."
+                    f"{name}, {channel.name!r}: in {channel.unit}, but the classifier's records "
+                    f"are in {unit}. Convert it."
                 )
-            values[:, n] = recording.values[:, n] * factor
-        example = Example(str(name), values, faults=recording.faults, remarks=recording.remarks)
+            values[:, n] = recording.values[:, order[n]] * factor
+            channels[n] = replace(channel, unit=unit)
+        kept: dict[str, Any] = vars(recording) | {"values": values, "channels": channels}
+        example = Example(**kept)
         return example, replace(self, rate=rate, names=names, units=common)
 
 

@@ -126,7 +126,7 @@ def _blocks(example: Example) -> list[Example]:
     validation, train, test = (
         replace(
             example,
-            name=f"{example.name}, samples {start + 1} to {end}",
+            source=f"{example.name}, samples {start + 1} to {end}",
             values=example.values[start:end],
         )
         for start, end in spans

@@ -8,8 +8,8 @@ from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
 from shm_lightning.modal.estimator import find_modes
 from shm_lightning.modal.modes import ModeSet
+from shm_lightning.records.channels import presumed
 from shm_lightning.records.recording import Channel, Recording
-from shm_lightning.records.selection import presumed
 from shm_lightning.records.site import Site
 
 

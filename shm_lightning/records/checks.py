@@ -6,8 +6,8 @@ from itertools import combinations
 import numpy as np
 
 from shm_lightning.arrays import Array
+from shm_lightning.records.channels import Channel
 from shm_lightning.records.clipping import is_clipped, resolution
-from shm_lightning.records.recording import Channel
 
 _LONG_SHARE, _LONG_SECONDS, _LONG_SAMPLES = 0.05, 5.0, 20  # a long stretch of one value
 _MOVING = 0.2  # of a channel's usual standard deviation

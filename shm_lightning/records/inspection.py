@@ -9,13 +9,14 @@ import numpy as np
 
 from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
+from shm_lightning.records.channels import presumed
 from shm_lightning.records.checks import channel_faults
 from shm_lightning.records.clock import Clock
 from shm_lightning.records.contents import Contents
 from shm_lightning.records.files import split_name
 from shm_lightning.records.formats import read_contents
 from shm_lightning.records.reading import assemble
-from shm_lightning.records.selection import Selection, presumed, without_site
+from shm_lightning.records.selection import Selection, without_site
 from shm_lightning.records.table import Column
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
 from shm_lightning.records.alignment import align
+from shm_lightning.records.channels import presumed
 from shm_lightning.records.checks import channel_faults
 from shm_lightning.records.contents import Contents
 from shm_lightning.records.files import split_name
@@ -20,7 +21,6 @@ from shm_lightning.records.selection import (
     Selection,
     acceleration_size,
     by_site,
-    presumed,
     without_site,
 )
 from shm_lightning.records.site import Site
@@ -110,6 +110,7 @@ def assemble(
         faults=channel_faults(signals, list(map(presumed, channels)), common.rate, str(name)),
         remarks=(*contents.remarks(columns), *selection.remarks, *common.remarks),
         start=start,
+        checked=True,
     )
 
 

@@ -18,25 +18,33 @@ def checked_rate(rate: Any, source: str) -> float:
     return float(rate)
 
 
-def real_array(values: ArrayLike, field: str, source: str) -> Array:
-    """A read-only float64 array."""
+def real_array(values: ArrayLike, field: str, source: str, precision: type = np.float64) -> Array:
+    """A read-only array."""
     try:
         if np.iscomplexobj(values):
             raise ValueError("it is complex")
         if isinstance(values, np.ma.MaskedArray):
             values = np.ma.filled(values.astype(np.float64), np.nan)
-        return frozen(values)
+        return frozen(values, precision)
     except (TypeError, ValueError) as error:
         raise InputError(f"{source}: {field} is no array of real numbers ({error}).") from error
 
 
-def checked_samples(values: ArrayLike, field: str, channels: Sequence[str], source: str) -> Array:
+def checked_samples(
+    values: ArrayLike,
+    field: str,
+    channels: Sequence[str] | None,
+    source: str,
+    precision: type = np.float64,
+) -> Array:
     """Finite numbers, (time, channel). `channels` is what messages call each column."""
-    array = real_array(values, field, source)
+    array = real_array(values, field, source, precision)
+    if channels is None:
+        channels = [f"column {n + 1}" for n in range(min(array.shape, default=1))]
     if array.ndim != 2 or array.shape[1] != len(channels) or not array.size:
         raise InputError(
-            f"{source}: {field} has shape {array.shape}. Give it as (time, channel), with samples "
-            f"in each of {len(channels)} columns."
+            f"{source}: {field} has shape {array.shape}. Give it as (time, channel), with a column "
+            "of samples for each channel."
         )
     if not np.isfinite(array).all():
         row, column = np.argwhere(~np.isfinite(array))[0]

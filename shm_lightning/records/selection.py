@@ -1,23 +1,18 @@
 """Which of a file's columns are read, as which channels, and the factors to their units."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 
 from shm_lightning.errors import InputError
 from shm_lightning.records import units
 from shm_lightning.records.alignment import MOST_RATE_RATIO
+from shm_lightning.records.channels import Channel, Place, Quantity
 from shm_lightning.records.contents import Contents
 from shm_lightning.records.orientation import orient
-from shm_lightning.records.recording import Channel, Place, Quantity
 from shm_lightning.records.roles import time_column
 from shm_lightning.records.site import Sensor, Site
 from shm_lightning.records.table import Column
-
-GROUND_NAME = re.compile(r"ground|base|table|input", re.IGNORECASE)
-_FORCE_NAME = re.compile(r"force|hammer|load", re.IGNORECASE)
 
 
 class Selected(NamedTuple):
@@ -82,16 +77,6 @@ def usual_signals(contents: Contents) -> tuple[list[Column], list[str]]:
 def _size(unit: str | None) -> float:
     """In m/s²; zero for what is no acceleration's."""
     return units.ACCELERATION.get(units.canonical(unit or ""), 0.0)
-
-
-def presumed(channel: Channel) -> Channel:
-    """For the checks alone: with no place given, a name may say that a channel is an input."""
-    if channel.place is not None:
-        return channel
-    if _FORCE_NAME.search(channel.name):
-        return replace(channel, quantity="force")
-    # As vertical, since two such channels need not be parallel.
-    return replace(channel, place=Place(0, "z")) if GROUND_NAME.search(channel.name) else channel
 
 
 def by_site(contents: Contents, site: Site) -> Selection:
