@@ -118,6 +118,7 @@ def spoiled(fault, n):
         "stops": np.where(np.arange(len(values)) < 1300, column, quiet),
         "reversed": -column,
         "in g": column / 9.81,
+        "halved": column / 2,
         "across": noisy(shaken(2)[0])[:, n],
         "spike": column + 8.0 * (np.arange(len(values)) == 3000),
     }[fault]
@@ -142,6 +143,27 @@ def test_with_two_channels_a_fault_is_still_found(fault):
     event, x = along_x(spoiled(fault, 4), [0, 4])
     assert "'f4'" in event.reasons[0]
     assert all(s.doubtful or s.drift.high > true_drift(shaken()[1], s.storeys) for s in x.spans)
+
+
+@pytest.mark.parametrize("floor", [0, 1, 4])
+def test_a_halved_channel_is_named(floor):
+    event, x = along_x(spoiled("halved", floor), [0, 1, 4])
+    assert f"'f{floor}'" in event.reasons[0]
+    assert all(span.doubtful for span in x.spans)
+
+
+def test_the_ground_swapped_with_the_floor_above():
+    event, x = along_x(noisy(shaken()[0])[:, [1, 0, 2, 3, 4]], [0, 1, 4])
+    assert "'f0' and 'f1' look misplaced" in event.reasons[0]
+    assert all(span.doubtful for span in x.spans)
+
+
+def test_a_swap_on_one_side_of_the_plan_which_the_floors_means_hide():
+    places = [Place(0), *(Place(n, "x", (0, y)) for n in (1, 4) for y in (-9, 0, 9))]
+    channels = [Channel(f"c{n}", None, place) for n, place in enumerate(places)]
+    values = noisy(shaken()[0][:, [0, 1, 1, 4, 4, 4, 1]])
+    event = assess_event(site_of(), Recording(RATE, values, channels))
+    assert "'c3' and 'c6' look misplaced" in event.reasons[0]
 
 
 def test_twist_and_the_edges():

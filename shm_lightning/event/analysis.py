@@ -6,7 +6,8 @@ from pathlib import Path, PurePath
 import numpy as np
 
 from shm_lightning.errors import InputError
-from shm_lightning.event.checks import Screening, compare, screen
+from shm_lightning.event.agreement import compare
+from shm_lightning.event.checks import Screening, screen
 from shm_lightning.event.damage import Limits
 from shm_lightning.event.frequency import Track, track_frequency
 from shm_lightning.event.levels import Sensor, floors_and_ground, levels

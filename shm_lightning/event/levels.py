@@ -51,12 +51,30 @@ def levels(
     return found
 
 
+def stacks(sensors: list[Sensor], direction: Direction) -> list[list[Level]]:
+    """The levels of each set of sensors that stand above one another, with the ground below it."""
+    along = [sensor for sensor in sensors if sensor.place.direction == direction]
+    found = []
+    for offset in sorted({offset_of(sensor) for sensor in along if sensor.place.floor}):
+        stack = [s for s in along if offset_of(s) == offset or s.place.floor == 0]
+        found.append(levels(stack, direction, point_at(offset, direction)))
+    return found
+
+
+def offset_of(sensor: Sensor) -> float:
+    """From the plan's centre, across the sensor's own direction, m."""
+    return sensor.place.at[1 if sensor.place.direction == "x" else 0]
+
+
+def point_at(offset: float, direction: Direction) -> tuple[float, float]:
+    return (0.0, offset) if direction == "x" else (offset, 0.0)
+
+
 def _outermost(sensors: list[Sensor], direction: Direction) -> list[Sensor]:
     """Without those in between: a floor bends a little, so they would blur an edge's motion."""
-    across = 1 if direction == "x" else 0
     along = [sensor for sensor in sensors if sensor.place.direction == direction]
-    offsets = [sensor.place.at[across] for sensor in along]
-    inner = [s for s in along if min(offsets) < s.place.at[across] < max(offsets)]
+    offsets = [offset_of(sensor) for sensor in along]
+    inner = [sensor for sensor in along if min(offsets) < offset_of(sensor) < max(offsets)]
     return [sensor for sensor in sensors if sensor not in inner]
 
 

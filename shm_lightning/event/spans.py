@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shm_lightning.event.drift import Drift, measure_drift
-from shm_lightning.event.levels import Level, Sensor, levels
+from shm_lightning.event.levels import Level, Sensor, levels, offset_of, point_at
 from shm_lightning.records.recording import Direction
 from shm_lightning.records.structure import Structure
 
@@ -103,13 +103,13 @@ def _edge_points(
     sensors: list[Sensor], direction: Direction, structure: Structure
 ) -> list[tuple[float, float]]:
     """The middle of each side that runs along `direction`; with no plan, the outermost sensors."""
-    across = 1 if direction == "x" else 0
     if structure.plan:
-        offsets = [-structure.plan[across] / 2, structure.plan[across] / 2]
+        width = structure.plan[1 if direction == "x" else 0]
+        offsets = [-width / 2, width / 2]
     else:
-        given = [s.place.at[across] for s in sensors if s.place.direction == direction]
+        given = [offset_of(s) for s in sensors if s.place.direction == direction]
         offsets = [min(given), max(given)] if len(set(given)) > 1 else []
-    return [(0.0, offset) if across else (offset, 0.0) for offset in offsets]
+    return [point_at(offset, direction) for offset in offsets]
 
 
 def _side(point: tuple[float, float], direction: Direction, azimuth: float | None) -> str:
