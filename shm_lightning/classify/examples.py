@@ -63,7 +63,7 @@ class Channels:
     ) -> tuple[Example, Self]:
         """A file's record in the common order and units, and what is known after it."""
         contents = read_contents(name)
-        columns, remarks = usual_signals(contents)
+        columns, remarks = usual_signals(contents, any_quantity=True)
         if self.columns:
             columns, remarks = [contents.column(key) for key in self.columns], []
         if len(columns) > _MOST_CHANNELS:

@@ -8,6 +8,7 @@ from importlib import import_module
 from importlib.metadata import version
 from types import ModuleType
 
+from shm_lightning.cli.streams import forgiving_streams
 from shm_lightning.errors import InputError, root_cause
 
 BAD_INPUT = 2
@@ -36,7 +37,11 @@ _COMMANDS = {
 
 def main(arguments: list[str] | None = None) -> int:
     """Run a command. The status is 0 for a result, 2 for bad input, 3 for an unreliable result."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    with forgiving_streams():
+        return _run(sys.argv[1:] if arguments is None else arguments)
+
+
+def _run(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="shm",
         description="Find structural damage from acceleration records.",

@@ -10,7 +10,7 @@ from shm_lightning.cli.options import count
 from shm_lightning.cli.stages import showing_stages
 from shm_lightning.cli.terminal import exit_status
 from shm_lightning.errors import InputError
-from shm_lightning.records.files import read_yaml
+from shm_lightning.records.yaml_files import read_yaml
 from shm_lightning.report.folders import new_run_folder, publish
 from shm_lightning.studies.sweep import Sweep
 from shm_lightning.studies.tables.catalogue import TABLES

@@ -94,6 +94,7 @@ def align(path: Path, clocks: Mapping[Column, Clock], setting: str) -> Alignment
         )
     samples = math.floor(shared * rate + _SAME) + 1
     dates = [c.date - timedelta(seconds=timings[n].start) for n, c in clocks.items() if c.date]
+    dates += [c.rough_date for c in clocks.values() if c.rough_date]
     remarks = list(dict.fromkeys(remark for clock in clocks.values() for remark in clock.remarks))
     if differences := _differences(timings, rate, samples, bool(dates)):
         remarks.append(
@@ -126,7 +127,9 @@ def _starts(
             )
     lengths = {column: clock.samples / rates[column] for column, clock in clocks.items()}
     short, long = (pick(lengths, key=lengths.__getitem__) for pick in (min, max))
-    if lengths[long] - lengths[short] > (1 - _SAME) * step:
+    # One file is one acquisition, whereas several may each have been started by hand.
+    is_one_file = len({column.path for column in clocks}) == 1
+    if not is_one_file and lengths[long] - lengths[short] > (1 - _SAME) * step:
         raise InputError(
             f"{path}: {long.label!r} has {clocks[long].samples} samples and {short.label!r} has "
             f"{clocks[short].samples}, with no start times to align them by. Cut them to the "

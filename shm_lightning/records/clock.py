@@ -9,7 +9,7 @@ from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
 from shm_lightning.records import units
 from shm_lightning.records.dates import date_readings, holds_stamps, times_of_day
-from shm_lightning.records.roles import is_counter, time_column
+from shm_lightning.records.roles import is_counter, refuse_spectrum, time_column
 from shm_lightning.records.table import Column, Table, plain, rate_of
 
 RATE_TOLERANCE = 0.002  # a rate off by x shifts every loss by 2x
@@ -30,6 +30,8 @@ class Clock:
         rate: Hz.
         start: The first sample's time, s, from a zero that other tables may share.
         date: The first sample's date and time.
+        rough_date: The same from a title, beside a time column that counts from elsewhere and
+            is the better to align by.
         stamps: Each sample's time from the first, s, where they jitter.
         remarks: What a result should say of it.
     """
@@ -38,6 +40,7 @@ class Clock:
     rate: float | None = None
     start: float | None = None
     date: datetime | None = None
+    rough_date: datetime | None = None
     stamps: Array | None = None
     remarks: tuple[str, ...] = ()
 
@@ -48,6 +51,7 @@ def read_clock(table: Table, stated: float | None, setting: str) -> Clock:
     if stated and table.rate and abs(table.rate / stated - 1) > tolerance:
         raise _contradiction(table, "its header", table.rate, f"{setting} is {stated:g}")
     known = stated or table.rate
+    refuse_spectrum(table)
     if (column := time_column(table)) is None:
         for counter in filter(is_counter, table.columns):
             _refuse_lost_rows(counter)
@@ -59,8 +63,11 @@ def read_clock(table: Table, stated: float | None, setting: str) -> Clock:
         clock, time = _stamped(column)
     else:
         clock, time = _counted(column, known, setting)
-    if table.date and not clock.date and clock.start is not None and abs(clock.start) < 60:
-        clock = replace(clock, date=table.date + timedelta(seconds=clock.start))
+    if table.date and not clock.date and clock.start is not None:
+        if abs(clock.start) < 60:
+            clock = replace(clock, date=table.date + timedelta(seconds=clock.start))
+        else:
+            clock = replace(clock, rough_date=table.date)
     step, jitter = _step(column, time)
     rate = rate_of(step)
     if known and abs(rate / known - 1) > tolerance:

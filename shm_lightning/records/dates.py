@@ -47,8 +47,10 @@ def zone(name: str) -> timezone | None:
 
 def holds_stamps(column: Column) -> bool:
     """Whether a column starts with a date or a time of day."""
+    if column.cells.dtype.kind in "fiu":
+        return False
     first = str(column.cells.iloc[0])
-    return bool(re.search(r"\d:\d\d|^\d{1,4}([-/.])\w{1,3}\1\d{2,4}$", first))
+    return bool(re.search(r"\d:\d\d|^\d{1,4}([-/.])(\d\d?|[A-Za-z]{3})\1\d{2,4}$", first))
 
 
 def read_dates(column: Column) -> pd.Series:
@@ -107,7 +109,9 @@ def _texts(column: Column) -> pd.Series:
     cells = column.cells
     if cells.dtype.kind == "f" and not (cells % 1).any():  # as 20240403
         cells = cells.astype(np.int64)
-    return cells.astype(str).str.strip().str.upper()
+    texts = cells.astype(str).str.strip().str.upper()
+    # A duration's days come back as its clock is counted on past midnight.
+    return texts.str.replace(r"^\d+ DAYS?,? ", "", regex=True) if "DAY" in texts.iloc[0] else texts
 
 
 def _seconds(parts: pd.DataFrame) -> Array:

@@ -4,10 +4,9 @@ import hashlib
 import os
 import re
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 from charset_normalizer import CharsetMatch, from_bytes
-from ruamel.yaml import YAML, YAMLError
 
 from shm_lightning.errors import InputError
 from shm_lightning.records.stretch import Stretch
@@ -65,18 +64,6 @@ def open_text(path: Path) -> TextIO:
 def read_text(path: Path) -> str:
     with open_text(path) as file:
         return file.read()
-
-
-def read_yaml(path: Path) -> Any:
-    try:
-        return YAML(typ="safe").load(read_text(path).replace("\N{NO-BREAK SPACE}", " "))
-    except YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        place = f", line {mark.line + 1}" if mark else ""
-        problem = getattr(error, "problem", None) or error
-        raise InputError(
-            f"{path}{place}: {problem}. Correct the YAML, and indent with spaces."
-        ) from error
 
 
 def split_name(name: str | Path) -> tuple[Path, str | None, Stretch | None]:

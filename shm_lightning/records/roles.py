@@ -4,8 +4,9 @@ import re
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
+from shm_lightning.arrays import Array
+from shm_lightning.errors import InputError
 from shm_lightning.records import units
 from shm_lightning.records.dates import holds_stamps
 from shm_lightning.records.table import Column, Table
@@ -15,6 +16,7 @@ _TIME_NAME = re.compile(
 )
 # These are the time only if they rise: T may be the transverse channel, or a temperature.
 _PERHAPS_TIME = re.compile(r"t[ _.]?\d*|ts|.*(time|epoch|millis|micros|zeit|时间|時間|время).*")
+_SPECTRAL_AXIS = re.compile(r"freq(uency|uenz)?\.?|hz|periods?", re.IGNORECASE)
 _LOOKED_AT = 2000  # rows
 
 
@@ -42,6 +44,17 @@ def time_column(table: Table) -> Column | None:
         times = [replace(hours[0], cells=joined), *(c for c in times if c not in stamps)]
     # The finest: a date, or whole seconds, may stand beside a count of milliseconds.
     return min(times, key=_repeats, default=None)
+
+
+def refuse_spectrum(table: Table) -> None:
+    """A table whose first column is a rising frequency or period."""
+    first = table.columns[0]
+    is_axis = first.quantity == "frequency" or _SPECTRAL_AXIS.fullmatch(first.name.strip())
+    if is_axis and len(table.columns) > 1 and _never_falls(first):
+        raise InputError(
+            f"{table.path}: no time history; its rows run along {first.label!r}. Export the "
+            "signals against time."
+        )
 
 
 def signal_columns(table: Table) -> list[Column]:
@@ -78,18 +91,19 @@ def _time_columns(table: Table) -> list[Column]:
     if units.canonical(first.unit or "") in units.TIME or first.name == "t":
         return [first]
     # Whole steps of one are row numbers, which say nothing of the rate.
-    rises = first.label == "column 1" and (_steps(first) > 0).mean() > 0.9
+    steps = _steps(first)
+    rises = first.label == "column 1" and (steps > 0).sum() > 0.9 * len(steps)
     return [first] if rises and not is_counter(first) else []
 
 
-def _steps(column: Column) -> pd.Series:
-    return pd.to_numeric(column.cells.iloc[:_LOOKED_AT], errors="coerce").diff().dropna()
+def _steps(column: Column) -> Array:
+    return np.diff(column.head[np.isfinite(column.head)])
 
 
 def _never_falls(column: Column) -> bool:
     """But for a slip or two, which the clock will name."""
     steps = _steps(column)
-    return (steps > 0).sum() > 10 * (steps < 0).sum()
+    return bool((steps > 0).sum() > 10 * (steps < 0).sum())
 
 
 def _repeats(column: Column) -> bool:

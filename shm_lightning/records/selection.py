@@ -1,5 +1,6 @@
 """Which of a file's columns are read, as which channels, and the factors to their units."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from shm_lightning.records.contents import Contents
 from shm_lightning.records.orientation import orient
 from shm_lightning.records.roles import time_column
 from shm_lightning.records.site import Sensor, Site
-from shm_lightning.records.table import Column
+from shm_lightning.records.table import Column, listed
 
 
 class Selected(NamedTuple):
@@ -37,7 +38,7 @@ def as_saved(columns: Sequence[Column]) -> list[Selected]:
 
 def _channel(column: Column, unit: str | None, place: Place | None = None) -> Channel:
     header = column.header
-    is_force = units.canonical(unit or "") in units.FORCE or header.quantity == "force"
+    is_force = "force" in (units.quantity(unit), header.quantity)
     quantity: Quantity = "force" if is_force else "acceleration"
     return Channel(column.title, unit, place, quantity, header.azimuth, header.location)
 
@@ -55,23 +56,30 @@ def without_site(contents: Contents) -> Selection:
     return Selection(selected, remarks)
 
 
-def usual_signals(contents: Contents) -> tuple[list[Column], list[str]]:
+def usual_signals(contents: Contents, any_quantity: bool = False) -> tuple[list[Column], list[str]]:
     """The signals, less those of another quantity or a far lower rate than the accelerations."""
     signals = contents.signals
-    accelerations = [c for c in signals if c.header.quantity == "acceleration" or _size(c.unit)]
+    accelerations = [column for column in signals if column.quantity == "acceleration"]
+    others = [c for c in signals if c.quantity not in (None, "acceleration", "force")]
+    if len(others) == len(signals):  # velocities, say, have the modes in them too
+        others = []
     rates: dict[Column, float] = {}
     for column in signals if len(contents.tables) > 1 else []:
         with suppress(InputError):  # it is raised again if the column is read
             rates[column] = contents.clock(column, None, "").rate or 0
     usual = max((rates.get(column, 0) for column in accelerations or signals), default=0)
-    left = {}
+    taken, left = [], defaultdict[str, list[Column]](list)
     for column in signals:
-        if accelerations and column.header.quantity not in (None, "acceleration", "force"):
-            left[column] = f"it holds {column.header.quantity}"
-        elif 0 < rates.get(column, 0) < usual / MOST_RATE_RATIO:
-            left[column] = f"it is sampled at only {rates[column]:.6g} Hz"
-    remarks = [f"{c.title!r} of {contents.path} is left out: {why}." for c, why in left.items()]
-    return [column for column in signals if column not in left], remarks
+        if 0 < rates.get(column, 0) < usual / MOST_RATE_RATIO:
+            left[f"sampled at only {rates[column]:.6g} Hz"].append(column)
+        elif column in others and not any_quantity:
+            left[f"holding {column.quantity}"].append(column)
+        else:
+            taken.append(column)
+    return taken, [
+        f"Left out of {contents.path}, as {why}: {listed(columns)}."
+        for why, columns in left.items()
+    ]
 
 
 def _size(unit: str | None) -> float:

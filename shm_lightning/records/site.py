@@ -1,5 +1,6 @@
 """The site file: what the engineer knows of the building and the sensors."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -15,9 +16,29 @@ from pydantic import (
 
 from shm_lightning.errors import InputError
 from shm_lightning.records import units
-from shm_lightning.records.files import read_yaml
 from shm_lightning.records.schema import Finite, Positive, Section, describe, lower
 from shm_lightning.records.structure import MAX_STOREYS, Structure
+from shm_lightning.records.yaml_files import read_yaml
+
+_DEEPEST = 4  # as in sensors.channels.NAME.floor
+_EXAMPLES = {
+    example.partition(":")[0]: example
+    for example in (
+        "mass: [5e4, 5e4, 4e4]",
+        "stiffness: [9e7, 9e7, 7e7]",
+        "height: 3.2",
+        "storeys: 3",
+        "azimuth: 90",
+        "excitation: ambient",
+        "rate: 200",
+        "unit: g",
+        "floor: 2",
+        "direction: x",
+        "at: [20, 0]",
+        "scale: {A1: 0.001}",
+        "force: {3: hammer}",
+    )
+}
 
 
 def _known_unit(unit: str) -> str:
@@ -160,9 +181,27 @@ def read_site(path: str | Path) -> Site:
 
 
 def checked_site(content: Any, source: str) -> Site:
+    if blanks := list(dict.fromkeys(_blanks(content, ()))):
+        examples = dict.fromkeys(filter(None, (_EXAMPLES.get(keys[-1]) for keys in blanks)))
+        raise InputError(
+            f"{source}: a ? is left in {', '.join('.'.join(keys) for keys in blanks)}. Put the "
+            f"value in its place, as {', '.join(f'`{e}`' for e in examples or ['floor: 2'])}."
+        )
     try:
         site = Site.model_validate(content)
     except ValidationError as error:
         raise InputError(f"{source}: {describe(error)}.") from error
     site._source = source
     return site
+
+
+def _blanks(content: Any, keys: tuple[str, ...], depth: int = 0) -> Iterator[tuple[str, ...]]:
+    """The keys that still have a draft's `?`."""
+    if content == "?" and keys:
+        yield keys[:2] if keys[-2:-1] == ("scale",) else keys
+    elif isinstance(content, dict) and depth < _DEEPEST:
+        for key, value in content.items():
+            yield from _blanks(key, keys, depth + 1)
+            yield from _blanks(value, (*keys, str(key)), depth + 1)
+    elif keys and isinstance(content, list) and "?" in content:
+        yield keys

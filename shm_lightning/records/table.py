@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -12,10 +13,18 @@ import pandas as pd
 
 from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
-from shm_lightning.records.units import is_unit, split_unit
+from shm_lightning.records.units import is_unit, quantity, split_unit
 
 MAX_COLUMNS = 1000
 FEWEST_SAMPLES = 16  # of a sheet or an array that could be the record
+_LOOKED_AT = 2000  # rows, to tell what a column is
+# Motion sensors save these beside their accelerations.
+_NAMED_QUANTITIES = {
+    "acceleration": "acc|accel\\w*",
+    "rotation": "gyr|gyro\\w*|euler|quat\\w*",
+    "a magnetic field": "mag|magnetometer",
+    "temperature": "temp|temperature",
+}
 
 
 @dataclass(frozen=True)
@@ -77,12 +86,30 @@ class Column:
         """The name with any remark in brackets, since that may be all that tells it apart."""
         return self.name if is_unit(self.unit or "") else self.label
 
+    @cached_property
+    def quantity(self) -> str | None:
+        """What it measures, by its header, else its unit, else a word in its name."""
+        named = (
+            measured
+            for measured, words in _NAMED_QUANTITIES.items()
+            if re.search(rf"(?<![a-z])({words})[xyz]?(?![a-z])", self.name.lower())
+        )
+        return self.header.quantity or quantity(self.unit) or next(named, None)
+
+    @cached_property
+    def head(self) -> Array:
+        """The first values, with NaN for a cell that is no number."""
+        if self.cells.dtype.kind in "fiu":
+            return self.cells.to_numpy()[:_LOOKED_AT].astype(np.float64)
+        cells = self.cells.iloc[:_LOOKED_AT]
+        if cells.dtype.kind in "Mm":
+            return np.full(len(cells), np.nan)
+        return pd.to_numeric(cells, errors="coerce").to_numpy(np.float64)
+
     @property
     def holds_numbers(self) -> bool:
         """As opposed to remarks, dates or nothing at all."""
-        if self.cells.dtype.kind in "Mm":
-            return False
-        return bool(pd.to_numeric(self.cells.iloc[:1000], errors="coerce").notna().any())
+        return not np.isnan(self.head).all()
 
     def place(self, row: int) -> str:
         return f"{self.path}, {self.cells.index.name} {self.cells.index[row]}, {self.label!r}"
@@ -163,6 +190,12 @@ def find_column(path: Path, columns: Sequence[Column], key: str | int) -> Column
         labels = ", ".join(repr(column.label) for column in columns[:50])
         raise InputError(f"{path}: no column {key!r}. Name one of {labels}.")
     return found[0]
+
+
+def listed(columns: Sequence[Column]) -> str:
+    """The first few, for a message."""
+    more = f" and {len(columns) - 4} more" if len(columns) > 5 else ""
+    return ", ".join(repr(column.title) for column in columns[: 4 if more else 5]) + more
 
 
 def rate_of(step: float) -> float:

@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -12,9 +11,10 @@ if TYPE_CHECKING:  # matplotlib is slow to import, and not every command draws w
 
 
 def as_png(figure: "Figure") -> bytes:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # a name in a script that the font lacks
-        figure.savefig(buffer := io.BytesIO(), dpi=110, pil_kwargs={"compress_level": 2})
+    from shm_lightning.report.fonts import make_legible
+
+    make_legible(figure)
+    figure.savefig(buffer := io.BytesIO(), dpi=110, pil_kwargs={"compress_level": 2})
     return buffer.getvalue()
 
 

@@ -1,5 +1,7 @@
 """Run folders. Each run gets a new one, so nothing is overwritten."""
 
+import os
+import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -24,11 +26,26 @@ def new_run_folder(parent: Path) -> Path:
 
 
 def check_free(chosen: str | None, files: Iterable[str]) -> None:
-    """Refuse a chosen folder that already has one of `files`."""
+    """Before the work, refuse a folder that has one of `files` or cannot be written in.
+
+    With none chosen, the run's folder will be a new one under `logs`.
+    """
     if chosen is not None and (
-        taken := [p for name in files if (p := Path(chosen, name)).exists()]
+        taken := [p for name in files if os.path.lexists(p := Path(chosen, name))]
     ):
         raise InputError(f"{taken[0]} exists, and is not overwritten. Choose another place.")
+    _check_writable(Path("logs" if chosen is None else chosen))
+
+
+def _check_writable(folder: Path) -> None:
+    """By a trial that leaves nothing, since permissions are not all that can forbid it."""
+    whole = Path(os.path.normpath(folder.absolute()))
+    existing = next(path for path in (whole, *whole.parents) if os.path.lexists(path))
+    try:
+        with tempfile.TemporaryDirectory(prefix=".", dir=existing) as trial:
+            Path(trial, whole.relative_to(existing)).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise _unwritable(folder, error) from error
 
 
 def output_folder(chosen: str | None, default_parent: Path, files: Iterable[str]) -> Path:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 import pandas as pd
 
@@ -18,12 +18,12 @@ from shm_lightning.records.files import open_text
 from shm_lightning.records.formats.layout import (
     COMMENT_MARKS,
     HEAD_ROWS,
-    NUMBER,
     Layout,
     find_layout,
     is_comment,
     trimmed,
 )
+from shm_lightning.records.formats.numerals import NUMBER, decimal_mark
 from shm_lightning.records.table import Table, check_width
 
 _SEPARATORS = ("\t", ";", ",", "|", " ")
@@ -37,15 +37,25 @@ def read(path: Path, part: str | None) -> list[Table]:
     with open_text(path) as file:
         head = list(islice(iter(lambda: file.readline(_LONGEST_LINE), ""), HEAD_ROWS))
         dialect = _Dialect.of(path, head)
-        texts, blocks = _texts(file, head, dialect.layout.first), list[pd.DataFrame]()
+        texts, blocks = _texts(file, head, dialect.layout.first), list[_Block]()
         with ThreadPoolExecutor(_THREADS) as pool:
             while some := list(islice(texts, 2 * _THREADS)):
                 blocks += pool.map(dialect.parse, *zip(*some, strict=True))
-    cells = pd.concat([block for block in blocks if len(block)]).rename_axis("line")
-    if dialect.decimal == ",":  # one bad cell leaves its whole column as text
-        for n in cells.select_dtypes(exclude="number"):
-            cells[n] = cells[n].replace(",", ".", regex=True)
-    return [dialect.layout.table(path, cells)]
+    cells = pd.concat([block.cells for block in blocks if len(block.cells)]).rename_axis("line")
+    empty = [line for block in blocks for line in block.empty]
+    return [dialect.layout.table(path, cells, empty, dialect.decimal)]
+
+
+class _Block(NamedTuple):
+    """Samples, indexed by line number, and the numbers of the empty lines among them."""
+
+    cells: pd.DataFrame
+    empty: list[int]
+
+
+def _filled_lines(path: Path) -> int:
+    with open_text(path) as file:
+        return sum(not line.isspace() for line in file)
 
 
 def _texts(file: TextIO, head: list[str], line: int) -> Iterator[tuple[str, int]]:
@@ -85,17 +95,14 @@ class _Dialect:
         rows = [_split(line, separator) for line in head]
         if separator == " ":
             rows = [_spaced_row(line, width) for line in head]
-        if (layout := find_layout(rows)) is None:
+        if (layout := find_layout(rows, lambda: _filled_lines(path))) is None:
             raise InputError(f"{path}: found no rows of numbers. Save one sample a line, as CSV.")
-        numbers = [cell for row in samples for cell in row if NUMBER.fullmatch(cell)]
-        commas, points = (sum(mark in cell for cell in numbers) for mark in ",.")
+        decimal = decimal_mark(cell for row in samples for cell in row)
         counts = [line.count(separator) for line in body]
-        return cls(
-            path, separator, "," if commas > points else ".", max(counts, key=counts.count), layout
-        )
+        return cls(path, separator, decimal, max(counts, key=counts.count), layout)
 
-    def parse(self, text: str, start: int) -> pd.DataFrame:
-        """The samples in whole lines that follow line `start`, indexed by line number."""
+    def parse(self, text: str, start: int) -> _Block:
+        """Whole lines that follow line `start`."""
         text, filled = text.replace("\N{MINUS SIGN}", "-"), self.layout.filled
         # A block in which every line is a full sample, as most are, needs no look at its lines.
         if not any(mark in text for mark in COMMENT_MARKS):
@@ -108,23 +115,23 @@ class _Dialect:
                     and gaps[:, filled:].all()
                 ):
                     block.index += start + 1
-                    return block.reindex(columns=range(self.layout.width))
-        lines = dict(enumerate(text.split("\n"), start + 1))
+                    return _Block(block.reindex(columns=range(self.layout.width)), [])
+        lines = dict(enumerate(text.removesuffix("\n").split("\n"), start + 1))
         filler = self.separator + " \t"
-        kept = {
-            n: line
-            for n, line in lines.items()
-            if line.strip(filler + '"') and not is_comment(line)
-        }
+        empty = {n for n, line in lines.items() if not line.strip(filler + '"\x1a')}
+        kept = {n: line for n, line in lines.items() if not (n in empty or self._is_remark(line))}
         for n, line in kept.items():
             self._check_count(n, line)
         try:
             block = self._read(
                 "".join(line.rstrip(filler) + "\n" for line in kept.values()), self.layout.width
             )
-            return block.set_axis(list(kept))
+            return _Block(block.set_axis(list(kept)), sorted(empty))
         except ValueError as error:
             raise InputError(f"{self.path}: {error}. Check the file for stray quotes.") from error
+
+    def _is_remark(self, line: str) -> bool:
+        return is_comment(line) or (self.separator != ";" and line.startswith(";"))
 
     def _check_count(self, number: int, line: str) -> None:
         """A lost or added cell would shift the rest of its row."""

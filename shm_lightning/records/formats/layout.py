@@ -1,20 +1,21 @@
 """Where the samples start in rows of cells, and what the rows above call them."""
 
 import re
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
+from shm_lightning.records.formats.numerals import NUMBER, with_numbers
+from shm_lightning.records.formats.titles import Titles, bare_titles, read_titles
+from shm_lightning.records.roles import time_column
 from shm_lightning.records.table import Column, Table
 from shm_lightning.records.units import is_unit
 
 HEAD_ROWS = 1000  # that the layout is taken from
 COMMENT_MARKS = ("#", "%")
-NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
-_RATE = re.compile(
-    r"\W*(sampl\w*[ _](rate|freq\w*)|rate|fs)\W+(\d+([.,]\d\d?)?|\d+\.\d{4,})\W*hz\W*", re.I
-)
+_ROW_NAME = re.compile(r"(headers?|columns?|names?|channels?|labels?|fields?|units?)\s*:?", re.I)
 
 
 class Layout(NamedTuple):
@@ -25,26 +26,36 @@ class Layout(NamedTuple):
         filled: How many cells that row has.
         labels: The headings; empty where there are none.
         units: The row of units under them; likewise.
-        rate: Hz, where a title line gives it.
     """
 
     first: int
     filled: int
     labels: list[str]
     units: list[str]
-    rate: float | None
+    titles: Titles
 
     @property
     def width(self) -> int:
         return max(len(self.labels), self.filled)
 
-    def table(self, path: Path, cells: pd.DataFrame) -> Table:
+    def table(
+        self, path: Path, cells: pd.DataFrame, empty: Sequence[int], decimal: str | None = None
+    ) -> Table:
+        """`empty` numbers the rows that were left out as empty, as `cells` numbers the others."""
         columns = []
         for n in range(self.width):
             label = self.labels[n] if n < len(self.labels) and self.labels[n] else f"column {n + 1}"
             unit = self.units[n].strip("()[]") if n < len(self.units) else None
-            columns.append(Column.of(path, label, cells[n], unit))
-        return Table(path, columns, self.rate)
+            columns.append(with_numbers(Column.of(path, label, cells[n], unit), decimal))
+        table, remarks = Table(path, columns), []
+        within = [row for row in empty if cells.index[0] < row < cells.index[-1]]
+        # Some programs end every line twice.
+        if 0 < len(within) < len(cells) - 1 and time_column(table) is None:
+            remarks.append(
+                f"{path} has {len(within)} empty {cells.index.name}s among its samples, the first "
+                f"at {within[0]}, and no time column to show that no sample is lost there."
+            )
+        return self.titles.table(path, columns, remarks)
 
 
 def trimmed(cells: list[str]) -> list[str]:
@@ -60,8 +71,8 @@ def is_comment(text: str) -> bool:
     return text.lstrip().startswith(COMMENT_MARKS) and not re.match(r"\s*#(N/A|[A-Z/0]+[!?])", text)
 
 
-def find_layout(rows: list[list[str]]) -> Layout | None:
-    """None where no row is one of numbers."""
+def find_layout(rows: list[list[str]], total: Callable[[], int]) -> Layout | None:
+    """None where no row is one of numbers. `total` counts all the file's rows that are filled."""
     body = [row for row in rows if any(map(NUMBER.fullmatch, row)) and not is_comment(row[0])][-20:]
     numeric = [
         n
@@ -71,11 +82,18 @@ def find_layout(rows: list[list[str]]) -> Layout | None:
     first = next((n for n in range(len(rows)) if _starts_samples(rows, n, numeric)), None)
     if first is None:
         return None
+    top = next(n for n, row in enumerate(rows) if n == first or _is_numbers(row))
+    bare = bare_titles(rows[top:], lambda: total() - sum(map(bool, rows[:top])))
+    titles, above = read_titles(rows[: top if bare else first])
+    if bare:
+        titles = bare[0]._replace(unit=titles.unit, date=titles.date)
+        first = next(n for n in range(top + bare[1], len(rows)) if rows[n] and n >= first)
     filled = max(len(rows[first]), numeric[-1] + 1)
-    stated = next(filter(None, (_RATE.fullmatch(" ".join(row)) for row in rows[:first])), None)
-    rate = float(stated[3].replace(",", ".")) if stated else None
-    above = [row for row in rows[:first] if not _RATE.fullmatch(" ".join(row))]
-    return Layout(first, filled, *_headings(above, filled), rate)
+    return Layout(first, filled, *_headings(above, filled), titles)
+
+
+def _is_numbers(row: list[str]) -> bool:
+    return bool(row) and all(map(NUMBER.fullmatch, row))
 
 
 def _starts_samples(rows: list[list[str]], n: int, numeric: list[int]) -> bool:
@@ -83,13 +101,14 @@ def _starts_samples(rows: list[list[str]], n: int, numeric: list[int]) -> bool:
     row = rows[n]
     if not _is_mostly_numbers(row, numeric):
         return False
-    if 0 not in numeric or not row[0][:1].isalpha() or NUMBER.fullmatch(row[0]):
+    if 0 not in numeric or not row[0].lstrip(";")[:1].isalpha() or NUMBER.fullmatch(row[0]):
         return True
     # A word and then numbers may also be a title, as `Gain, 2.5, 2.5`, or name numbered channels.
     between = (
         n > 0 and len(rows[n - 1]) >= len(row) and _is_mostly_numbers([*rows, []][n + 1], numeric)
     )
-    return between and not all(cell.isdecimal() for cell in row[1:])
+    is_title = all(cell.isdecimal() for cell in row[1:]) or not read_titles([row])[1]
+    return between and not is_title
 
 
 def _is_mostly_numbers(row: list[str], numeric: list[int]) -> bool:
@@ -105,13 +124,41 @@ def _counts(cells: list[str]) -> bool:
 
 
 def _headings(rows: list[list[str]], width: int) -> tuple[list[str], list[str]]:
+    """The names and the units. Loggers add rows of filters, ranges and so on around those."""
+    rows = [_heading_row(row, width) for row in rows if row]
+    rows = [row for row in rows if any(map(_stated, row))]
     units: list[str] = []
-    for row in filter(None, reversed(rows)):
-        row = [row[0].lstrip("".join(COMMENT_MARKS)).strip(), *row[1:]]
-        stated = [cell if cell.strip("-–()[]") else "" for cell in row]
-        filled = [cell for cell in stated if cell]
-        if not units and (not filled or 2 * sum(map(is_unit, filled)) > len(filled)):
-            units = stated if len(row) > 1 or filled else []
-        elif len(row) >= width:
-            return ([] if _counts(row) else row), units
-    return [], units
+    for n in reversed(range(len(rows))):
+        named = [row for row in rows[:n] if len(row) >= width]
+        is_last = not any(len(row) >= width for row in rows[n + 1 :])
+        if (is_last or len(rows[n]) == width) and _holds_units(rows[n], bool(named)):
+            units = [cell if _stated(cell) else "" for cell in rows[n]]
+            # In one column, a title is as wide as a name.
+            rows = named if named and (is_last or width > 1) else rows[n + 1 :]
+            break
+    wide = [row for row in reversed(rows) if len(row) >= width]
+    if not wide or _counts(wide[0]):
+        return [], units
+    # The nearest row, unless it repeats itself and one like it above tells the columns apart.
+    apart = (row for row in wide if len(row) == len(wide[0]) == len(set(row)))
+    repeats = len(set(filled := list(filter(None, wide[0])))) < len(filled)
+    return (next(apart, wide[0]) if repeats else wide[0]), units
+
+
+def _heading_row(row: list[str], width: int) -> list[str]:
+    """Without a comment's mark, or a first cell that names the row and stands over no column."""
+    first = row[0].lstrip("".join(COMMENT_MARKS) + ";").strip()
+    return row[1:] if len(row) > width and _ROW_NAME.fullmatch(first) else [first, *row[1:]]
+
+
+def _stated(cell: str) -> bool:
+    return bool(cell.strip("-–()[]"))
+
+
+def _holds_units(row: list[str], follows_names: bool) -> bool:
+    cells = [cell for cell in row if _stated(cell)]
+    known = [cell for cell in cells if is_unit(cell)]
+    # N, S and V are also directions, as which they stand once each.
+    if all(re.fullmatch("[A-Z]", cell) for cell in known) and len(set(known)) == len(known):
+        return follows_names and known == cells
+    return 2 * len(known) > len(cells)
