@@ -107,7 +107,8 @@ def control_chart(
     healthy = healthy & np.isfinite(residual).any(1)
     count = int(healthy.sum())
     size = scatter_by_level(residual[healthy], level[healthy], level)
-    vague = np.sqrt(np.maximum(errors**2 - median(errors[healthy]) ** 2, 0))
+    usual = median(np.where(np.isfinite(y), errors, np.nan)[healthy])
+    vague = np.sqrt(np.maximum(errors**2 - usual**2, 0))
     trained = (residual / size)[healthy]
     independent = count / np.median([correlation_time(column) for column in trained.T])
     own = np.hypot(expected.own, vague)
@@ -167,13 +168,14 @@ class _Residuals:
         )
         shared = once * lately(expected.shared)
         shared = np.copysign(np.hypot(shared, _SHARED_DRIFT * season), shared)
-        lenient = np.hypot(own, _RISE * change.clip(0) / nominal)
+        scale = np.sqrt(np.diag(pattern)) * size
+        rise = np.minimum(change, change - _along(change, shared, np.hypot(scale, own))).clip(0)
+        lenient = np.hypot(own, _RISE * rise / nominal)
         distance = mahalanobis(change, size, pattern, lenient, shared)
         # Nothing that the healthy period itself showed is a change.
         limit = nominal[:, 0] * np.nanmax((distance / nominal[:, 0])[healthy], initial=margin)
 
         # Frost raises most modes, though not alike, and lowers none.
-        scale = np.sqrt(np.diag(pattern)) * size
         risen = 2 * (lately(self.y - median(self.y[healthy])) > scale).sum(1)
         signed = np.nan_to_num(change / np.hypot(scale, own))
         upward = signed.max(1) > -1.5 * signed.min(1)
@@ -186,6 +188,13 @@ class _Residuals:
         per_unit = mahalanobis(each, now[0], pattern, now[1], now[2])
         detectable = limit[last] / np.where(per_unit > 0, per_unit, np.nan)
         return Change(window, change, distance / limit, frozen, detectable)
+
+
+def _along(change: Array, shared: Array, own: Array) -> Array:
+    """The part of a change that the shared error accounts for, beside each mode's `own`."""
+    weights = np.where(np.isfinite(change), shared / own**2, 0)
+    amount = np.nansum(weights * change, axis=1) / (1 + np.nansum(weights * shared, axis=1))
+    return amount[:, None] * shared
 
 
 def _limit(residual: Array, chance: float, freedom: int) -> Array:

@@ -59,11 +59,15 @@ def expect(y: Array, causes: Causes, healthy: Array, days: Array, weather: bool)
     if weather and np.nanvar(after) < np.nanvar(before) / 2:
         return first
     second = _from_other_modes(y - first.mean, healthy, days)
+    mean = first.mean + second.mean
+    # A regression's errors go together as its residuals do, so only this part is a mode's own.
+    apart = (scatter((y - mean)[healthy]) / scatter((y - first.mean)[healthy])).clip(max=1)
+    shared = np.sqrt(first.shared**2 + second.shared**2 + (1 - apart**2) * first.own**2)
     return replace(
         second,
-        mean=first.mean + second.mean,
-        own=np.hypot(first.own, second.own),
-        shared=np.copysign(np.hypot(first.shared, second.shared), second.shared),
+        mean=mean,
+        own=np.hypot(apart * first.own, second.own),
+        shared=np.copysign(shared, second.shared),
         may_freeze=second.may_freeze | (weather & first.may_freeze),
     )
 
@@ -117,12 +121,13 @@ def _from_other_modes(y: Array, healthy: Array, days: Array) -> Expectation:
     # The share of the shift that is only the modes' noise explains nothing.
     noisy = min(1.0, 1 / weights.sum() / (x.var() + TINY**2))
     mean = curve(within) - noisy * (within - x.mean())[:, None]
+    mean[np.flatnonzero(healthy)[usable]] += model.held_out - model.mean(-x)
 
     usual = (np.median(x) - low) / 2.3 * np.sqrt(1 - noisy)
     months = max(np.ptp(days[healthy]), 1) / 30
     seasons = unseen_season(days, healthy) * (_SEASONS + 1.5 * usual / np.sqrt(months))
     wander = usual / 2 + seasons
-    past = (shift - within).clip(-2 * wander, _FROST)  # no weather does more
+    past = (shift - within).clip(-2.5 * wander, _FROST)  # no weather does more
     unlike = np.hypot(_UNLIKE * noisy, _BENDING * _spread(slope, weights))
     own = np.hypot(model.deviation(-(within + past)[:, None]), (unlike * past)[:, None])
     last_high = np.maximum.accumulate(np.where(past > 1.5 * wander, days, -np.inf))
