@@ -19,6 +19,29 @@ def weather(rng, days):
     return season + daily + rng.uniform(1, 3) * np.interp(days, hours, fronts)
 
 
+def bridge_frequencies(rng, days):
+    """°C as a thermometer reads them, and 3 to 8 frequencies as a tracker gives them, (time, mode).
+
+    The frequencies lag the air. They also follow the traffic, a drift of their own and, in a third
+    of the bridges, frost, none of which is measured. Some values are wild, and many are missing.
+    """
+    count, per_day = rng.integers(3, 9), 1 / (days[1] - days[0])
+    air = weather(rng, days)
+    core = pd.Series(air).ewm(halflife=rng.uniform(0.02, 0.5) * per_day).mean().to_numpy()
+    shifts = np.outer(core, -rng.uniform(3e-4, 1.5e-3) * rng.uniform(0.6, 1.4, count))
+    frost = (rng.uniform() < 1 / 3) * rng.uniform(0.003, 0.01) * np.clip(-core, 0, 8)
+    shifts += np.outer(frost, rng.uniform(0.3, 1, count))
+    noise = 10 ** rng.uniform(-3.2, -2.5) * rng.lognormal(0, 0.4, count)
+    traffic = np.sin(np.pi * days) ** 2 * (days % 7 < 5)
+    memory = np.exp(-1 / (rng.uniform(1, 10) * per_day))
+    white = rng.standard_normal(shifts.shape)
+    drift = signal.lfilter([np.sqrt(1 - memory**2)], [1, -memory], white, axis=0)
+    shifts += noise * (rng.standard_t(6, shifts.shape) + 0.4 * drift - traffic[:, None])
+    shifts += (rng.uniform(size=shifts.shape) < 0.002) * rng.normal(0, 0.03, shifts.shape)
+    shifts[rng.uniform(size=shifts.shape) < rng.uniform(0, 0.4, count)] = np.nan
+    return air + 0.3 * rng.standard_normal(len(days)), np.arange(2, 2 + count) * np.exp(shifts)
+
+
 class Building:
     """Equal floors of 1 kg on uneven storeys, with a period of 0.1 s a storey."""
 

@@ -1,0 +1,140 @@
+"""How often `shm monitor` raises a false alarm, and how soon a true one.
+
+python benchmarks/monitor_alarms.py [z24 hotel bridges seasons] [--first SEED] [--count N]
+
+`z24` and `hotel` are measured, and need ../shared/data. The other two are simulated.
+"""
+
+import argparse
+import shutil
+import sys
+import tempfile
+from datetime import datetime
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from processes import HERE
+
+sys.path.append(str(HERE.parent / "tests"))
+from seasons import bridge_frequencies, save_season, times
+
+from shm_lightning import monitor_structure
+from shm_lightning.monitor.judging import judge
+from shm_lightning.monitor.series import Series
+from shm_lightning.monitor.tables import TimeTable
+
+DATA = HERE.parents[1] / "shared" / "data"
+Z24_SOUND, Z24_DAMAGED = datetime(1998, 8, 5, 6), datetime(1998, 8, 7)
+Z24_PERIODS = [
+    ("1997-11-11", "1998-04-30"),
+    ("1997-11-11", "1997-12-15"),
+    ("1998-03-01", "1998-04-15"),
+    ("1998-04-01", "1998-04-05"),
+    ("1998-07-20", "1998-07-25"),
+]
+WATCHED_DAYS, DAMAGED_DAYS = 120, 7
+
+
+def z24(scratch, _):
+    table = pd.read_csv(DATA / "z24/frequencies.csv", index_col=0, parse_dates=True)
+    for (first, last), heat in product(Z24_PERIODS, (DATA / "z24/temperatures.csv", None)):
+        table[first:].to_csv(scratch / "hz.csv")
+        result = monitor_structure(scratch / "hz.csv", last, conditions=heat, out=scratch / "out")
+        rows = pd.DataFrame(result.rows).astype({"time": "datetime64[s]"})
+        sound = rows[(rows.healthy == 0) & (rows.time <= Z24_SOUND)]
+        damaged = rows[rows.time >= Z24_DAMAGED]
+        print(
+            f"Z24, {first} to {last}, {'with' if heat else 'no'} temperatures:",
+            f"{sum(alarm.start <= Z24_SOUND for alarm in result.alarms)} false alarms,",
+            f"{sound.outlier.mean():.1%} outliers, in alarm from",
+            f"{damaged.time[damaged.alarm == 1].min()} for {damaged.alarm.mean():.1%} of the rows",
+        )
+
+
+def hotel(scratch, _):
+    """The earthquakes' dates are not known, so they are tried in several orders."""
+    paths = sorted((DATA / "hotel").glob("*.csv"))
+    (site := scratch / "site.yaml").write_text(
+        "sensors: {ground: ground, floors: {2: floor2, 6: roof}}"
+    )
+    ratios = []
+    for seed in range(6):
+        (folder := scratch / f"order{seed}").mkdir()
+        for month, n in enumerate(np.random.default_rng(seed).permutation(len(paths)), start=1):
+            shutil.copy(paths[n], folder / f"2020-{month:02}-03.csv")
+        for month in range(3, 9):
+            until = f"2020-{month:02}-03"
+            result = monitor_structure(folder, until, site=site, out=folder / "out", jobs=1)
+            ratios.append(np.nanmax(result.judged.chart.lasting[month:], initial=0))
+    alarms = np.sum(np.array(ratios) > 1)
+    print(f"Hotel: {alarms} of {len(ratios)} runs alarm; at most {max(ratios):.2f} of the limit")
+
+
+def bridges(_, seeds):
+    """Tables of frequencies, in which the mode that loses most then loses 3%."""
+    for trained, heat in product((3, 7, 30, 365), (True, False)):
+        false, outliers, delays = 0, [], []
+        for seed in seeds:
+            rng = np.random.default_rng([seed, trained])
+            per_day = 24 if trained < 30 else 6 if trained < 365 else 2
+            days = np.arange((trained + WATCHED_DAYS + DAMAGED_DAYS) * per_day) / per_day
+            degrees, hz = bridge_frequencies(rng, days)
+            damaged = days >= trained + WATCHED_DAYS
+            losses = rng.uniform(0, 0.5, hz.shape[1])
+            losses[rng.integers(len(losses))] = 1
+            hz[damaged] *= 1 - 0.03 * losses
+            stamps, names = times(days), [f"f{n}" for n in range(len(losses))]
+            air = TimeTable(stamps, ["air"], degrees[:, None], []) if heat else None
+            series = Series(stamps, names, hz, np.zeros_like(hz), [])
+            judged = judge(series, stamps[trained * per_day - 1], air)
+            early = [alarm for alarm in judged.alarms if not damaged[alarm.start]]
+            false += len(early)
+            outliers.append(judged.outlier[~judged.healthy & ~damaged].mean())
+            delays += [a.start - damaged.argmax() + 1 for a in judged.alarms[len(early) :][:1]]
+        print(
+            f"{trained} days' training, {'with' if heat else 'no'} temperature:",
+            f"{false} false alarms in {len(seeds) * WATCHED_DAYS / 365:.0f} years,",
+            f"{np.mean(outliers):.1%} outliers, {len(delays)} of {len(seeds)} found within",
+            f"{DAMAGED_DAYS} days, after a median of {np.median(delays):.0f} records",
+        )
+
+
+def seasons(scratch, seeds):
+    """A month of training, two sound months, and ten records with a 10% loss in one storey."""
+    for seed in seeds:
+        storeys, folder = 4 + seed % 7, scratch / "season"
+        storey = save_season(folder, seed, storeys, records=190, damaged=10)
+        for air in (folder / "air.csv", None):
+            options = {"site": folder / "site.yaml", "conditions": air, "out": folder / "out"}
+            result = monitor_structure(folder / "records", "2026-03-30", jobs=1, **options)
+            found = [
+                (spell.start - 179, [part["storeys"] for part in alarm.where["damaged"]])
+                for spell, alarm in zip(result.judged.alarms, result.alarms, strict=True)
+            ]
+            print(
+                f"Seed {seed}, storey {storey} of {storeys},",
+                f"{'with' if air else 'no'} temperature:",
+                f"alarms (damaged records so far, storeys) {found},",
+                f"{len(result.sensors)} sensor faults",
+                flush=True,
+            )
+        shutil.rmtree(folder)
+
+
+if __name__ == "__main__":
+    parts = {
+        "z24": (z24, 0),
+        "hotel": (hotel, 0),
+        "bridges": (bridges, 60),
+        "seasons": (seasons, 7),
+    }
+    parser = argparse.ArgumentParser()
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--first", type=int, default=1000)
+    parser.add_argument("--count", type=int)
+    chosen = parser.parse_args()
+    for part, count in map(parts.get, chosen.parts):
+        with tempfile.TemporaryDirectory() as scratch:
+            part(Path(scratch), range(chosen.first, chosen.first + (chosen.count or count)))
