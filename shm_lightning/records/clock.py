@@ -15,7 +15,7 @@ from shm_lightning.records.table import Column, Table, plain, rate_of
 RATE_TOLERANCE = 0.002  # a rate off by x shifts every loss by 2x
 _NO_JITTER = 0.001  # of a step
 _LONGEST_STEP = 0.5  # s; a time column with no unit and longer steps may count milliseconds
-_SHORTEST_STEP = 1e-6  # s; and one with shorter steps may count days
+_SHORTEST_STEP = 1e-6  # s
 _DAY = 86_400.0
 _SIZES = (1.0, 1e-3, 1e-6, 1e-9)
 _UNIX, _UNIX_SPAN = datetime(1970, 1, 1, tzinfo=UTC), (9e8, 4e9)  # s: 1998 to 2096
@@ -146,7 +146,7 @@ def _unit(column: Column, first: float, step: float, rate: float | None, setting
         return 1.0  # and `_step` names the row
     if rate:
         return min((*_SIZES, _DAY), key=lambda size: abs(np.log(size * step * rate)))
-    if first > _SPREADSHEET_SPAN[0] and step < 10 * _SHORTEST_STEP:
+    if first > _SPREADSHEET_SPAN[0] and step * _DAY < 2:
         return _DAY
     if plain(column.name) == "sampletimefine" and step > 1000:  # Xsens DOT sensors count µs
         return 1e-6

@@ -1,6 +1,7 @@
 """Opening users' files."""
 
 import hashlib
+import locale
 import os
 import re
 from pathlib import Path
@@ -15,7 +16,7 @@ MAX_BYTES = 2 * 1024**3
 MAX_FILES = 10_000  # of one record
 _DEEPEST = 8  # folders within one
 _HEAD_BYTES = 2**16
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", locale.getencoding()]
 _SECONDS = r"\s*(-?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)?\s*"
 _STRETCH = re.compile(rf"(.+)@{_SECONDS}:{_SECONDS}")
 
@@ -55,7 +56,7 @@ def head_text(path: Path) -> str | None:
 
 
 def open_text(path: Path) -> TextIO:
-    """A file in UTF-8, UTF-16 or Windows-1252, with any line ending."""
+    """A file in UTF-8, UTF-16, Windows-1252 or the system's encoding, with any line ending."""
     if (text := _decoded(path)) is None:
         raise InputError(f"{path}: not a text file. Save it as plain text, such as CSV or YAML.")
     return path.open(encoding=text.encoding.replace("utf_8", "utf_8_sig"), errors="replace")

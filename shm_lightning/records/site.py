@@ -1,5 +1,6 @@
 """The site file: what the engineer knows of the building and the sensors."""
 
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -59,6 +60,10 @@ def _not_zero(factor: float) -> float:
     return factor
 
 
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
 def _as_list(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
@@ -69,6 +74,7 @@ def _signed_axis(value: Any) -> Any:
 
 Excitation = Literal["ground", "force", "free", "ambient"]
 SignedAxis = Annotated[Literal["x", "y", "z", "-x", "-y", "-z"], BeforeValidator(_signed_axis)]
+Name = Annotated[str, Field(coerce_numbers_to_str=True), AfterValidator(_composed)]
 ColumnKey = str | Annotated[StrictInt, Field(ge=1)]
 ColumnKeys = Annotated[list[ColumnKey], BeforeValidator(_as_list), Field(min_length=1)]
 
@@ -120,7 +126,7 @@ class Sensors(Section):
 class Site(Section):
     """A site file's content. `excitation` is worked out from the sensors where it is left out."""
 
-    name: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
+    name: Name | None = None
     structure: Structure | None = None
     sensors: Sensors
     excitation: Annotated[Excitation, BeforeValidator(lower)] = Field(

@@ -1,6 +1,7 @@
 """A file's columns, before anything is known of what they measure."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -235,4 +236,4 @@ def choose_part(
 
 
 def plain(name: str) -> str:
-    return "".join(name.replace("_", " ").split()).casefold()
+    return "".join(unicodedata.normalize("NFC", name).replace("_", " ").split()).casefold()

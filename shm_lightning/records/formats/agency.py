@@ -125,13 +125,14 @@ def paired_table(column: Column, date: datetime | None, peak: float | str | None
     numbers = column.numbers()
     time, column = numbers[:-1:2], replace(column, cells=column.cells.iloc[1::2])
     steps = np.diff(time)
-    if len(time) < 2 or steps.min() < 0 or not 0 < np.ptp(time) < len(time):
+    # A hand that traces a steep peak may slip back a little.
+    if len(time) < 2 or steps.min() < -2 / _FILM_RATE or not 0 < np.ptp(time) < len(time):
         raise InputError(f"{column.path}, {column.label!r}: its times do not rise in small steps.")
     remarks = peak_remarks(column, peak)
     if np.ptp(steps) < 1e-6:
         return Table(column.path, [column], round(1 / steps.mean(), 6), time[0], date, remarks)
     even = np.arange(np.ceil(time[0] * _FILM_RATE), time[-1] * _FILM_RATE + 1e-6) / _FILM_RATE
-    values: Array = np.interp(even, time, numbers[1::2])
+    values: Array = np.interp(even, np.maximum.accumulate(time), numbers[1::2])
     column = Column.of(column.path, column.label, values, column.unit, column.header)
     remark = f"{column.path} is digitised at uneven steps, and was resampled at {_FILM_RATE:g} Hz."
     return Table(column.path, [column], _FILM_RATE, even[0], date, (*remarks, remark))

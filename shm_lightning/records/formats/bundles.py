@@ -28,18 +28,26 @@ def by_file(files: Mapping[Path, Sequence[Table]]) -> list[Table]:
 
 def accelerations(path: Path, tables: Sequence[Table]) -> list[Table]:
     """Of an agency's channels, one a table: each acceleration, in its most processed form."""
-    wanted = [t for t in tables if t.columns[0].header.quantity in ("acceleration", None)]
-    if not wanted:
+    if not (wanted := _accelerations(tables)):
         quantity = tables[0].columns[0].header.quantity
         raise InputError(f"{path}: holds {quantity}, and no acceleration. Get the accelerograms.")
     # A format that names no station, as PEER's, names no channel either.
-    return named(
+    return _named(
         path,
         [_renamed(t, t.path.stem) if t.columns[0].header.station is None else t for t in wanted],
     )
 
 
-def named(path: Path, tables: Sequence[Table]) -> list[Table]:
+def of_one_file(path: Path, tables: Sequence[Table]) -> list[Table]:
+    """The same for an agency's file on its own, which is shown even if it has no acceleration."""
+    return _named(path, _accelerations(tables) or tables)
+
+
+def _accelerations(tables: Sequence[Table]) -> list[Table]:
+    return [t for t in tables if t.columns[0].header.quantity in ("acceleration", None)]
+
+
+def _named(path: Path, tables: Sequence[Table]) -> list[Table]:
     """Each channel once, under a name that tells it from those of other stations."""
     best: dict[tuple[str | None, str], Table] = {}
     for table in tables:

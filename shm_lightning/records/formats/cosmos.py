@@ -101,6 +101,9 @@ def _identity(path: Path, text: str, integers: Values) -> tuple[str, Header]:
     direction = _VERTICAL.get(code, str(code)) if code >= 0 else find(r"\d:(.*?)(?:\(|loc)", line)
     number = find(r"^sta cha\D*?(\d+):", line)
     name = find(r"<SCNL>\s*(\S+)", text) or (f"ch{int(number)}" if number else path.stem)
+    # Converters from SEED leave a vertical channel's azimuth at 0, as SEED has it.
+    if re.match(r"[^.]*\.\w\wZ\.", name) and code not in _VERTICAL:
+        direction = "vertical"
     return name, oriented(header, direction)
 
 

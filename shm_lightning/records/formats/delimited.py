@@ -96,7 +96,10 @@ class _Dialect:
         if separator == " ":
             rows = [_spaced_row(line, width) for line in head]
         if (layout := find_layout(rows, lambda: _filled_lines(path))) is None:
-            raise InputError(f"{path}: found no rows of numbers. Save one sample a line, as CSV.")
+            sample = f", only such as {body[-1].strip()!r:.80}" if body else ""
+            raise InputError(
+                f"{path}: found no rows of numbers{sample}. Save one sample a line, as CSV."
+            )
         decimal = decimal_mark(cell for row in samples for cell in row)
         counts = [line.count(separator) for line in body]
         return cls(path, separator, decimal, max(counts, key=counts.count), layout)

@@ -5,6 +5,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
 from shm_lightning.errors import InputError
@@ -33,7 +34,7 @@ def read_contents(name: str | Path) -> Contents:
         )
     if found and found is not ZIP:
         tables = _read_file(path, found, part)
-        return Contents(path, bundles.named(path, tables) if found.published else tables)
+        return Contents(path, bundles.of_one_file(path, tables) if found.published else tables)
     with tempfile.TemporaryDirectory() as scratch:
         unpacker = archives.Unpacker(Path(scratch))
         try:
@@ -99,9 +100,11 @@ def _read_file(path: Path, found: Format, part: str | None = None) -> list[Table
     if not read_head(path):
         raise InputError(f"{path}: the file is empty. Check that it was saved whole.")
     if found is BINARY:
+        extra = (
+            "" if find_spec("obspy") else " Seismic ones need: pip install 'shm-lightning[seismic]'"
+        )
         raise InputError(
-            f"{path}: not a text file, nor a format that is read. Save it as CSV. Seismic formats "
-            "need: pip install 'shm-lightning[seismic]'"
+            f"{path}: not a text file, nor a format that is read. Save it as CSV.{extra}"
         )
     if found.read is None:
         raise InputError(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,11 +50,11 @@ class Layout(NamedTuple):
             columns.append(with_numbers(Column.of(path, label, cells[n], unit), decimal))
         table, remarks = Table(path, columns), []
         within = [row for row in empty if cells.index[0] < row < cells.index[-1]]
-        # Some programs end every line twice.
-        if 0 < len(within) < len(cells) - 1 and time_column(table) is None:
+        runs = [row for row, after in pairwise(within) if after == row + 1]
+        if runs and time_column(table) is None:
             remarks.append(
-                f"{path} has {len(within)} empty {cells.index.name}s among its samples, the first "
-                f"at {within[0]}, and no time column to show that no sample is lost there."
+                f"{path} has empty {cells.index.name}s among its samples, from {runs[0]} on, and "
+                "no time column to show that no stretch is lost there."
             )
         return self.titles.table(path, columns, remarks)
 

@@ -19,6 +19,8 @@ from shm_lightning.records.table import Column, Header, Table
 _NO_INTEGER, _NO_REAL = -32768, 1e38
 # Places among the integers, and among the reals.
 _YEAR, _FROM_UP, _AZIMUTH, _COMMENTS, _COUNT, _PROBLEM = 1, 12, 13, 15, 16, 17
+_STRUCTURE, _FLOOR = 18, 24
+_BUILDING = 1  # among the kinds of structure
 _RATE, _HIGHEST, _LOWEST = 1, 29, 31
 
 
@@ -30,7 +32,7 @@ def read(path: Path, part: str | None) -> list[Table]:
     text = "\n".join(lines[:11] + lines[27:first])
     header = Header(
         quantity="acceleration",
-        location=find(r"<loclbl=?>(.*?)<end>", text),
+        location=find(r"<loclbl=?>(.*?)<end>", text) or _floor(integers),
         station=find(r"station\s*=(.*?)(?:component|$)", text) or "",
         volume=int(lines[0].split()[0]),
     )
@@ -48,6 +50,11 @@ def read(path: Path, part: str | None) -> list[Table]:
         remark = f"The header of {path} flags a problem with the record; read its comments."
         table = replace(table, remarks=(*table.remarks, remark))
     return [table]
+
+
+def _floor(integers: list[int]) -> str | None:
+    is_stated = integers[_STRUCTURE] == _BUILDING and integers[_FLOOR] != _NO_INTEGER
+    return f"floor {integers[_FLOOR]}" if is_stated else None
 
 
 def _direction(integers: list[int]) -> str | None:
