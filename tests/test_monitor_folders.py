@@ -247,7 +247,7 @@ def test_modes_are_followed_across_a_crossing_and_through_gaps():
         hz = np.append(row, rng.uniform(3, 10) if rng.uniform() < 0.1 else np.nan)  # a stray peak
         order = np.argsort(hz)[: np.isfinite(hz).sum()]
         records.append(made(hz[order], shapes[order], rng))
-    series = track(records, times(np.arange(60)), np.arange(60) < 20)
+    series, _ = track(records, times(np.arange(60)), np.arange(60) < 20)
     np.testing.assert_array_equal(series.frequencies, truth)
     assert not series.faults
 
@@ -258,7 +258,7 @@ def test_damage_is_not_blamed_on_a_sensor(storeys):
     building = Building(rng, storeys)
     losses = [0.0] * 12 + [size * one for one in np.eye(storeys) for size in (0.1, 0.2, 0.3, 0.5)]
     records = [made(hz, shapes.T, rng) for hz, shapes in map(building.modes, losses)]
-    series = track(records, times(np.arange(len(losses))), np.arange(len(losses)) < 12)
+    series, _ = track(records, times(np.arange(len(losses))), np.arange(len(losses)) < 12)
     assert not series.faults
     assert np.isfinite(series.frequencies[:, 0]).all()
 
@@ -270,6 +270,6 @@ def test_a_ground_sensor_that_changes_places_leaves_its_records_unscored():
         levels = np.array([1, 1.5, 3]) * rng.lognormal(0, 0.05, 3) * rng.lognormal()
         entry = made([4.0], [[np.nan, 0.4, 1]], rng)
         records.append(replace(entry, inputs=("a",), levels=levels if n < 12 else levels[::-1]))
-    series = track(records, times(np.arange(16)), np.arange(16) < 10)
+    series, _ = track(records, times(np.arange(16)), np.arange(16) < 10)
     assert series.faults == {n: [(("a", "c"), "are swapped")] for n in range(12, 16)}
     assert np.isnan(series.frequencies[12:]).all()

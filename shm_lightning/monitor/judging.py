@@ -74,10 +74,11 @@ def judge(series: Series, healthy_until: datetime, table: TimeTable | None = Non
     if series.amplitude is not None:
         shaking = np.log(series.amplitude)[:, None]
     plain = Causes(shaking, np.zeros(shaking.shape[1], bool))
-    expected = expect(y, plain, healthy, days, weather=False)
 
     conditions, unaided, present = None, np.zeros(len(y), bool), shaking
-    if table is not None:
+    if table is None:
+        expected = expect(y, plain, healthy, days, weather=False)
+    else:
         conditions = conditions_at(
             days, healthy, in_days(table.times, zone), table.names, table.values
         )
@@ -91,7 +92,9 @@ def judge(series: Series, healthy_until: datetime, table: TimeTable | None = Non
                 f"healthy records, from {series.times[0]:%Y-%m-%d} on. Check their dates, or "
                 "leave --conditions out."
             )
-        expected = _either(unaided, expected, expect(y, causes, healthy, days, weather=True))
+        expected = expect(y, causes, healthy, days, weather=True)
+        if unaided.any():
+            expected = _either(unaided, expect(y, plain, healthy, days, weather=False), expected)
         present = np.hstack([conditions.values, shaking])
 
     low, high = np.nanmin(present[healthy], axis=0), np.nanmax(present[healthy], axis=0)

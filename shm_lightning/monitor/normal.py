@@ -129,7 +129,9 @@ def _from_other_modes(y: Array, healthy: Array, days: Array) -> Expectation:
     wander = usual / 2 + seasons
     past = (shift - within).clip(-2.5 * wander, _FROST)  # no weather does more
     unlike = np.hypot(_UNLIKE * noisy, _BENDING * _spread(slope, weights))
-    own = np.hypot(model.deviation(-(within + past)[:, None]), (unlike * past)[:, None])
+    # The shift has taken up each mode's share of its error, which independent errors would have.
+    left = np.sqrt(1 - weights / weights.sum()).clip(0.5)
+    own = np.hypot(model.deviation(-(within + past)[:, None]) / left, (unlike * past)[:, None])
     last_high = np.maximum.accumulate(np.where(past > 1.5 * wander, days, -np.inf))
     may_freeze = (days - last_high < _THAW) & (np.ptp(days[healthy]) < YEAR)
     wander = np.hypot(wander, past.clip(0) / 2)

@@ -18,7 +18,7 @@ from shm_lightning.monitor.result import Monitoring
 from shm_lightning.monitor.series import Series, Skipped
 from shm_lightning.monitor.tables import TimeTable, read_time_table
 from shm_lightning.monitor.times import end_of_healthy, first_zone, in_days
-from shm_lightning.monitor.tracking import track
+from shm_lightning.monitor.tracking import Pairing, track
 from shm_lightning.records.files import split_name
 from shm_lightning.records.samples import checked_rate
 from shm_lightning.records.site import read_site
@@ -122,7 +122,9 @@ def _from_folder(
     timed = [timed[n] for n in _order([time for _, time in timed])]
     usable, times = [entry for entry, _ in timed], [time for _, time in timed]
     try:
-        series = track(usable, times, healthy_rows(times, until))
+        known = Pairing(**history.note("pairing") or {})
+        series, pairing = track(usable, times, healthy_rows(times, until), known)
+        history.set_note("pairing", vars(pairing))
         series = replace(series, skipped=_skipped(skipped + series.skipped, weather))
         judged = judge(series, until, weather)
     except InputError as error:

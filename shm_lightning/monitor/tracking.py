@@ -1,9 +1,11 @@
 """Following modes from record to record, by frequency and shape."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+from importlib.metadata import version
 from typing import NamedTuple
 
 import numpy as np
@@ -35,7 +37,26 @@ class Tracks(NamedTuple):
     misfit: Array
 
 
-def track(entries: Sequence[Entry], times: list[datetime], healthy: Array) -> Series:
+@dataclass
+class Pairing:
+    """How far the records have been paired with the tracks. The next run goes on from there.
+
+    Attributes:
+        digest: Of all that it depends on.
+        modes: For each record, its mode's number on each track, or -1.
+        faults: Each with its record's row.
+        shift: Of all log frequencies, lately.
+    """
+
+    digest: str = ""
+    modes: list[list[int]] = field(default_factory=list)
+    faults: list[tuple[int, Sequence[str], str]] = field(default_factory=list)
+    shift: float = 0.0
+
+
+def track(
+    entries: Sequence[Entry], times: list[datetime], healthy: Array, known: Pairing | None = None
+) -> tuple[Series, Pairing]:
     """The entries are in order of time. Only the past and the healthy period enter any row."""
     trained = [entries[row] for row in np.flatnonzero(healthy).tolist()]
     names, inputs = Counter((e.channels, e.inputs) for e in trained).most_common(1)[0][0]
@@ -45,39 +66,49 @@ def track(entries: Sequence[Entry], times: list[datetime], healthy: Array) -> Se
     sound = [row for row in np.flatnonzero(healthy) if row not in by_level]
     tracks = _learn([aligned[row][1] for row in sound[:: 1 + len(sound) // _MOST_LEARNED]], names)
 
-    found = np.full((len(entries), len(tracks.hz), 3), np.nan)
-    follower, faults = _Follower(tracks, names), {}
-    for row, (entry, (_, modes)) in enumerate(zip(entries, aligned, strict=True)):
-        own = [*entry.faults]
-        own += [SensorFault((name,), "is missing") for name in names if name not in entry.channels]
-        level_fault = by_level.get(row)
-        if level_fault and not set(level_fault.channels).isdisjoint(inputs):
-            own.append(level_fault)  # the modes were fitted to a wrong load
-        elif len(modes) and len(tracks.hz):
-            own += follower.follow(modes, level_fault, found[row])
-        elif level_fault:
-            own.append(level_fault)
-        if own:
-            faults[row] = own
-    return Series(
+    if known is None or known.digest != _digest(trained, entries[: len(known.modes)]):
+        known = Pairing()
+    follower = _Follower(tracks, names, inputs, known.shift)
+    chosen, seen = [*known.modes], [*known.faults]
+    for row in range(len(chosen), len(entries)):
+        numbers, own = follower.follow(aligned[row][1], by_level.get(row))
+        missing = [SensorFault((n,), "is missing") for n in names if n not in entries[row].channels]
+        chosen.append(numbers)
+        seen += [(row, *fault) for fault in (*entries[row].faults, *missing, *own)]
+    pairing = Pairing(_digest(trained, entries), chosen, seen, follower.shift)
+
+    faults: dict[int, list[SensorFault]] = {}
+    for row, channels, fault in seen:
+        faults.setdefault(row, []).append(SensorFault(tuple(channels), fault))
+    found = _gathered(entries, np.array(chosen, int))
+    foreign = [entry for entry in entries if set(names).isdisjoint(entry.channels)]
+    series = Series(
         times,
         [f"f{n + 1}" for n in range(len(tracks.hz))],
         found[:, :, FREQUENCY],
         np.nan_to_num(found[:, :, ERROR] / found[:, :, FREQUENCY], posinf=1),
-        [
-            Skipped(e.name, "It has none of the usual channels.")
-            for e in entries
-            if _foreign(e, names)
-        ],
+        [Skipped(entry.name, "It has none of the usual channels.") for entry in foreign],
         [entry.name for entry in entries],
         amplitude,
         found[:, :, DAMPING],
         faults,
     )
+    return series, pairing
 
 
-def _foreign(entry: Entry, names: Sequence[str]) -> bool:
-    return set(names).isdisjoint(entry.channels)
+def _digest(trained: Sequence[Entry], paired: Sequence[Entry]) -> str:
+    digest = hashlib.sha256(f"{version('shm-lightning')} {len(trained)}".encode())
+    for entry in (*trained, *paired):
+        digest.update(ascii((entry.channels, entry.inputs, entry.faults)).encode())
+        digest.update(entry.levels.tobytes() + entry.modes.tobytes())
+    return digest.hexdigest()
+
+
+def _gathered(entries: Sequence[Entry], chosen: Array) -> Array:
+    """Each track's frequency, error and damping, (row, track, 3), with NaN where it was missed."""
+    modes = np.vstack([*(entry.modes[:, :3] for entry in entries), np.full(3, np.nan)])
+    starts = np.cumsum([0, *(len(entry.modes) for entry in entries[:-1])])
+    return modes[np.where(chosen < 0, -1, starts[:, None] + chosen)]
 
 
 def _aligned(entry: Entry, names: tuple[str, ...]) -> tuple[Array, Array]:
@@ -95,29 +126,33 @@ class _Follower:
 
     tracks: Tracks
     names: tuple[str, ...]
-    shift: float = 0.0
+    inputs: tuple[str, ...]
+    shift: float
 
-    def follow(self, modes: Array, by_level: SensorFault | None, out: Array) -> list[SensorFault]:
-        """Writes each track's frequency, error and damping to `out`, and gives the faults."""
+    def follow(
+        self, modes: Array, by_level: SensorFault | None
+    ) -> tuple[list[int], list[SensorFault]]:
+        """The number of each track's mode, or -1, and the faults that the record shows."""
         hz, shapes, tracks = modes[:, FREQUENCY], modes[:, SHAPE], self.tracks
+        numbers, faults = np.full(len(tracks.hz), -1), [by_level] if by_level else []
+        wrong_load = by_level and not set(by_level.channels).isdisjoint(self.inputs)
+        if wrong_load or not len(modes) or not len(tracks.hz):
+            return numbers.tolist(), faults
         expected = tracks.hz * np.exp(self.shift)
         used = np.flatnonzero(np.isfinite(shapes[0] + tracks.shapes[0]))
         shapes, reference = _unit(shapes[:, used]), _unit(tracks.shapes[:, used])
         names = [self.names[n] for n in used]
         near = np.abs(np.log(expected[:, None] / hz)) < NEAR
-        faults = []
         if mended := mend_shapes(shapes, reference, near, tracks.misfit, names):
             shapes, faults = mended.shapes, [mended.fault]
-        elif by_level:
-            faults = [by_level]
-            if not (blamed := np.isin(names, by_level.channels)).all():
-                shapes = np.where(blamed, np.nan, shapes)
+        elif by_level and not (blamed := np.isin(names, by_level.channels)).all():
+            shapes = np.where(blamed, np.nan, shapes)
         if pairs := _pair(expected, reference, hz, shapes):
             ours, theirs = np.array(pairs).T
-            out[ours] = modes[theirs, :3]
+            numbers[ours] = theirs
             shifts = sorted(np.log(hz[theirs] / tracks.hz[ours]).tolist())
             self.shift = _MEMORY * self.shift + (1 - _MEMORY) * shifts[len(shifts) // 2]
-        return faults
+        return numbers.tolist(), faults
 
 
 def _unit(shapes: Array) -> Array:
