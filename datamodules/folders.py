@@ -13,13 +13,17 @@ from torch.utils.data import DataLoader
 
 from shm_lightning.classify.classifier import Batch
 from shm_lightning.classify.examples import Channels, Example
+from shm_lightning.classify.record_files import Subfolders, class_records, entries, records_to_judge
 from shm_lightning.classify.splits import Splits, Task, split
 from shm_lightning.classify.verdicts import UNKNOWN
 from shm_lightning.classify.windows import Protocol, Windows
 from shm_lightning.errors import InputError
-from shm_lightning.records.files import members
 
 _log = logging.getLogger("shm_lightning")
+_ONE_RECORD = (
+    "Each folder within a class is read as one record, with its files as the channels. If they are "
+    "separate records, give --data.subfolders group."
+)
 
 
 class FolderDataModule(LightningDataModule):
@@ -38,6 +42,8 @@ class FolderDataModule(LightningDataModule):
         predict: The records for `lightning predict`; by default the test records.
         batch_size: Windows a step.
         seed: For the split.
+        subfolders: What a folder within a class is, where its files do not show it: one `record`,
+            or a `group` of records.
     """
 
     simulated = False
@@ -55,6 +61,7 @@ class FolderDataModule(LightningDataModule):
         predict: list[str] | None = None,
         batch_size: int = 128,
         seed: int = 0,
+        subfolders: Subfolders | None = None,
     ) -> None:
         super().__init__()
         for name, value in {
@@ -75,13 +82,14 @@ class FolderDataModule(LightningDataModule):
             step,
         )
         self.protocol, self.test_pattern, self.predict = protocol, test_pattern, predict
-        self.batch_size, self.seed = batch_size, seed
+        self.batch_size, self.seed, self.subfolders = batch_size, seed, subfolders
 
     def files(self) -> Mapping[str, Sequence[Path]]:
         """Each class's records."""
         if self.root is None:
             raise InputError("Name your records: --data.root DIR, with a folder a class in it.")
-        return {path.name: members(path) for path in members(Path(self.root)) if path.is_dir()}
+        classes = filter(Path.is_dir, entries(Path(self.root)))
+        return {folder.name: class_records(folder, self.subfolders) for folder in classes}
 
     def load(self) -> tuple[list[str], list[Example], Channels]:
         files, examples, channels = self.files(), [], Channels(columns=self.columns)
@@ -99,7 +107,8 @@ class FolderDataModule(LightningDataModule):
                 raise InputError(f"{self.root}: class {name!r} {problem}.")
             for path in paths:
                 example, channels = channels.read(path, self.rate, "--data.rate")
-                examples.append(replace(example, label=label))
+                remarks = example.remarks + (_ONE_RECORD,) * (path.is_dir() and not self.subfolders)
+                examples.append(replace(example, label=label, remarks=remarks))
                 for fault in example.faults:
                     _log.warning("%s", fault)
         return list(files), examples, channels
@@ -114,9 +123,8 @@ class FolderDataModule(LightningDataModule):
 
     def choose_records(self, task: Task) -> None:
         """Set what `lightning predict` judges."""
-        read = (
-            task.channels.read(name, self.rate, "--data.rate")[0] for name in self.predict or ()
-        )
+        names = records_to_judge(self.predict or [], task.channels)
+        read = (task.channels.read(name, self.rate, "--data.rate")[0] for name in names)
         self.to_predict = list(read) or list(self.splits.test.examples)
 
     def train_dataloader(self) -> DataLoader[Any]:

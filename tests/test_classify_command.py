@@ -1,6 +1,7 @@
 """The classifiers through `lightning fit`, `lightning predict` and `shm classify`."""
 
 import json
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -93,6 +94,15 @@ def test_one_state_under_several_labels_scores_near_chance_by_default(shm):
     leaky = shm("fit", *DATA, "--data.protocol=paper", config="ipm_knn").result
     assert honest["accuracy"] < 0.38 < 0.5 < leaky["accuracy"]
     assert (honest["independent"], leaky["independent"]) == (True, False)
+    assert "not shown to be better than chance (25%)" in honest["reasons"][0]
+    for run in (
+        "logs/ipm_knn/version_0",
+        shutil.copy("logs/ipm_knn/version_0/checkpoints/last.ckpt", "."),
+    ):
+        verdicts = shm("classify", run, "data/a/1.npy")
+        assert (verdicts.status, verdicts.result["model"]) == (3, "IpmClassifier (knn)")
+        assert "Status: unreliable" in (verdicts.folder / "report.html").read_text("utf-8")
+    assert verdicts.result["score"]["scored_on"] == "validation"
 
 
 def test_records_unlike_the_runs_are_refused_or_put_right(shm):
@@ -186,7 +196,7 @@ def test_two_processes_count_each_window_once(shm):
         *DATA,
         *options,
     ]
-    subprocess.run(command, check=True, timeout=300)
+    assert subprocess.run(command, timeout=300).returncode == 3  # one step leaves it at chance
     (folder,) = Path("logs/cnn2d").iterdir()
     shared = json.loads((folder / "result.json").read_text())
     alone = shm(

@@ -1,9 +1,11 @@
-"""Turning a record's scores into probabilities that hold on records that the model has not seen."""
+"""Probabilities and limits that hold on records that the model has not seen."""
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 
 from shm_lightning.arrays import Array
+
+_WIDEST = 2.0  # times the largest distance, since t has no useful bound for a handful of records
 
 
 def fit_sharpness(scores: Array, labels: Array) -> float:
@@ -16,6 +18,8 @@ def fit_sharpness(scores: Array, labels: Array) -> float:
         scores: (record, class).
         labels: (record,).
     """
+    from scipy import optimize  # slow to import, and a verdict does not need it
+
     count, classes = scores.shape
     doubt = 1 / (count + 2)
     spread = np.ptp(scores, axis=1).mean() + 1e-30
@@ -31,3 +35,15 @@ def fit_sharpness(scores: Array, labels: Array) -> float:
     return float(
         np.exp(optimize.minimize_scalar(loss, bounds=(-8, 8), method="bounded").x) / spread
     )
+
+
+def prediction_limit(distances: Array, false_alarms: float) -> Array:
+    """What the distance of one more held-out record would pass with that chance.
+
+    The cube root of a mean square is near normal (Wilson and Hilferty), so Student's t applies.
+    `distances` is (record, ...), with two records or more.
+    """
+    roots, count = np.cbrt(distances), len(distances)
+    reach = special.stdtrit(count - 1, 1 - false_alarms) * np.sqrt(1 + 1 / count)
+    limit = (roots.mean(0) + reach * roots.std(0, ddof=1)) ** 3
+    return np.minimum(limit, _WIDEST * distances.max(0))

@@ -7,26 +7,35 @@ from typing import Any, Literal
 import numpy as np
 import torch
 from lightning.pytorch import LightningModule
-from scipy import special
+from lightning_utilities import apply_to_collection
 from torch import Tensor
 from torch import distributed as processes
 from torch.nn import functional
 
 from shm_lightning.arrays import Array
 from shm_lightning.classify.calibration import fit_sharpness
-from shm_lightning.classify.examples import Channels, Example
-from shm_lightning.classify.novelty import Novelty, distances_of
+from shm_lightning.classify.chance import Score
+from shm_lightning.classify.examples import Example
+from shm_lightning.classify.judge import Judge, Scorer
+from shm_lightning.classify.novelty import Novelty
 from shm_lightning.classify.scores import score_windows
 from shm_lightning.classify.splits import Splits, Task
-from shm_lightning.classify.verdicts import UNKNOWN, Verdict
-from shm_lightning.classify.windows import Windows, levelled, long_window
+from shm_lightning.classify.verdicts import Verdict
+from shm_lightning.classify.windows import Windows, long_window
 from shm_lightning.errors import InputError
 from shm_lightning.records.recording import Recording
 
 Batch = tuple[Tensor, Tensor, Tensor]  # windows, labels, and their places in the split
 Scaling = Literal["standard", "minmax"]
 
-_AT_ONCE = 256  # windows
+
+def as_tensors(content: Any) -> Any:
+    """With tensors for its arrays, since those load without pickle."""
+    return apply_to_collection(content, np.ndarray, torch.tensor)
+
+
+def as_arrays(content: Any) -> Any:
+    return apply_to_collection(content, Tensor, lambda values: values.cpu().numpy())
 
 
 class Classifier(LightningModule):
@@ -35,9 +44,11 @@ class Classifier(LightningModule):
     Attributes:
         task: The classes, the channels and the windows.
         seen: Digests of the records that training and validation used.
+        validation: The score on the validation records, of the model that is kept.
         outcome: The last validation's or test's windows, and their log-probabilities.
     """
 
+    scaling: Scaling = "standard"
     task: Task
     novelty: Novelty
     offset: Tensor
@@ -47,8 +58,17 @@ class Classifier(LightningModule):
 
     def __init__(self) -> None:
         super().__init__()
+        self.save_hyperparameters(logger=False)  # a subclass's too
+        # Its config, where one made it, from which a subclass may yet drop what it needs to load.
+        self._settings = dict(self.hparams) if "_class_path" in self.hparams else None
         self.seen: list[str] = []
+        self.validation: Score | None = None
         self._results: list[tuple[Array, Array]] = []
+
+    @property
+    def title(self) -> str:
+        """What reports call it."""
+        return type(self).__name__
 
     def build(self, task: Task) -> None:
         """Make the parts whose sizes follow the data."""
@@ -58,11 +78,11 @@ class Classifier(LightningModule):
         self.register_buffer("sharpness", torch.tensor(1.0))
 
     def prepare(self, splits: Splits) -> None:
-        """Fit the scaling and the test for unknown records, on the training records alone."""
+        """Fit the scaling and the test for unknown records, with no use of the test records."""
         self.build(splits.task)
         train = [example.values for example in splits.train.examples]
         if splits.task.protocol != "paper":  # which has scaled each record by itself
-            if self.hparams.get("scaling") == "minmax":
+            if self.scaling == "minmax":
                 low, high = (
                     np.min([v.min(0) for v in train], 0),
                     np.max([v.max(0) for v in train], 0),
@@ -75,7 +95,7 @@ class Classifier(LightningModule):
                 )
             self.offset += torch.as_tensor(offset)
             self.scale *= torch.as_tensor(np.where(scale > 0, scale, 1))
-        self.novelty = Novelty.fit(self.signature_windows(splits), splits.validation)
+        self.novelty = Novelty.fit(self.signature_windows(splits), splits.validation.examples)
         self.seen = [e.digest for part in (splits.train, splits.validation) for e in part.examples]
 
     def signature_windows(self, splits: Splits) -> Windows:
@@ -85,13 +105,15 @@ class Classifier(LightningModule):
         return (windows - self.offset) / self.scale
 
     def features(self, windows: Tensor) -> Tensor:
-        """What the last decision is made on, (window, feature)."""
-        raise NotImplementedError
+        """What the t-SNE figure shows, (window, feature)."""
+        return self(windows)
 
     def check_data(self, splits: Splits) -> None:
         """Refuse data on which this trained model's scores would mislead."""
         for name, ours in vars(self.task).items():
-            if name != "simulated" and (theirs := getattr(splits.task, name)) != ours:
+            theirs = getattr(splits.task, name)
+            agrees = ours.admits(theirs) if name == "channels" else theirs == ours
+            if name != "simulated" and not agrees:
                 raise InputError(
                     f"The checkpoint was trained with {name} {ours}, not {theirs}. "
                     "Give its run's config.yaml as --config."
@@ -118,18 +140,20 @@ class Classifier(LightningModule):
         checkpoint["classifier"] = {
             "schema": 1,
             "kind": type(self).__name__,
+            "class_path": f"{type(self).__module__}.{type(self).__qualname__}",
+            "settings": self._settings,
             "task": asdict(self.task),
-            "novelty": self.novelty.pack(),
+            "novelty": as_tensors(self.novelty.pack()),
             "seen": self.seen,
+            "validation": self.validation and list(self.validation),
         }
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         stored = checkpoint["classifier"]
         if not hasattr(self, "task"):
-            self.build(
-                Task(**stored["task"] | {"channels": Channels(**stored["task"]["channels"])})
-            )
-        self.novelty, self.seen = Novelty.unpack(stored["novelty"]), stored["seen"]
+            self.build(Task.unpack(stored["task"]))
+        self.novelty, self.seen = Novelty.unpack(as_arrays(stored["novelty"])), stored["seen"]
+        self.validation = Score(*stored["validation"]) if stored.get("validation") else None
 
     def validation_step(self, batch: Batch, batch_idx: int) -> None:
         self._results.append((batch[2].cpu().numpy(), self(batch[0]).cpu().numpy()))
@@ -156,12 +180,14 @@ class Classifier(LightningModule):
         labels = torch.from_numpy(self.outcome[0].labels)
         scores["loss"] = functional.nll_loss(torch.from_numpy(values[first]), labels).item()
         scalars = {name: value for name, value in scores.items() if isinstance(value, float)}
+        del scalars["chance"]
         for name, own in scores["per_class"].items():
             scalars |= {f"{key}/{name}": own[key] for key in ("precision", "recall", "f1")}
         self.log_dict({f"{stage}/{name}": value for name, value in scalars.items()})
         choosing = self.trainer.state.fn == "fit" and not self.trainer.sanity_checking
         if choosing and self.keep_if_best(scores["loss"]):
             self.sharpness.fill_(fit_sharpness(*self.outcome[0].pooled(self.outcome[1])))
+            self.validation = Score.of(scores | {"scored_on": "validation", "independent": False})
 
     def keep_if_best(self, validation_loss: float) -> bool:
         """Whether the model as it stands is the one to use."""
@@ -170,46 +196,27 @@ class Classifier(LightningModule):
     def predict_step(self, batch: int, batch_idx: int) -> Verdict:
         return self.judge(self.trainer.datamodule.to_predict[batch])  # type: ignore[attr-defined]
 
-    def assess(self, windows: Windows) -> tuple[Array, bool]:
-        """One record's windows' scores, (window, class), and whether it is unlike any class."""
-        places = np.array_split(np.arange(len(windows)), -(-len(windows) // _AT_ONCE))
-        batches = (torch.from_numpy(windows.stack(some)).to(self.device) for some in places)
-        scores = torch.cat([self(batch) for batch in batches]).cpu().numpy()
-        (example,), novelty = windows.examples, self.novelty
-        return scores, novelty.is_strange(
-            example, distances_of(novelty.signatures, example, novelty.window)
-        )
-
     def read(self, path: str | Path, rate: float | None = None) -> Example:
         """A record in this classifier's channels and units. `rate` is for a file that has none."""
         return self.task.channels.read(path, rate, "--rate")[0]
 
-    @torch.no_grad()
     def judge(self, recording: Recording) -> Verdict:
         """One verdict for a record, from the mean of its windows' log-probabilities."""
-        task, needed = self.task, max(self.task.window, self.novelty.window)
-        example = task.channels.conform(recording)[0]
-        if len(example.values) < needed:
-            raise InputError(
-                f"{example.name}: {len(example.values)} samples, and this classifier "
-                f"needs {needed}. Give a longer record."
-            )
-        level = levelled(example, task.protocol)
-        scores, strange = self.assess(Windows.over([level], task.window, task.step))
-        chances = special.softmax(self.sharpness.item() * scores.mean(0, float))
-        label, confidence = task.classes[chances.argmax()], float(chances.max())
-        if example.faults or strange:
-            label, confidence = UNKNOWN, 0.0
-        return Verdict(
-            example.name,
-            len(example.values),
-            example.faults,
-            example.remarks,
-            label,
-            confidence,
-            dict(zip(task.classes, chances.tolist(), strict=True)),
-            scores.argmax(1),
+        return self.as_judge().verdict(recording)
+
+    def as_judge(self) -> Judge:
+        sharpness = self.sharpness.item()
+        return Judge(
+            self.title, self.task, self.novelty, self.array_scorer, sharpness, self.validation
         )
+
+    @property
+    def array_scorer(self) -> Scorer | None:
+        @torch.no_grad()
+        def scores(windows: Array) -> Array:
+            return self(torch.from_numpy(windows).to(self.device)).cpu().numpy()
+
+        return scores
 
 
 class OneShotClassifier(Classifier):

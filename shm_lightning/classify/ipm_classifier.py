@@ -15,6 +15,7 @@ from torch import Tensor
 from shm_lightning.arrays import Array
 from shm_lightning.classify.classifier import OneShotClassifier, Scaling
 from shm_lightning.classify.ipm import inner_product_matrix
+from shm_lightning.classify.stored_estimators import load_estimator
 from shm_lightning.classify.windows import Windows
 from shm_lightning.errors import InputError
 
@@ -24,7 +25,6 @@ ESTIMATORS: dict[str, tuple[Any, dict[str, list[Any]]]] = {
     "dtc": (DecisionTreeClassifier(random_state=0), {"max_depth": list(range(2, 21))}),
     "knn": (KNeighborsClassifier(algorithm="brute"), {"n_neighbors": list(range(1, 11))}),
 }
-_TRUSTED = ["sklearn.tree._tree.Tree"]
 _LEAST_CHANCE = 0.02  # so that one window's zero does not veto a class for its whole record
 
 
@@ -44,9 +44,13 @@ class IpmClassifier(OneShotClassifier):
         scaling: Scaling = "standard",
     ) -> None:
         super().__init__()
-        self.save_hyperparameters(logger=False)
+        self.estimator, self.grid, self.scaling = estimator, grid, scaling
         self.fitted: Any = None
         self.chosen: dict[str, Any] = {}
+
+    @property
+    def title(self) -> str:
+        return f"{super().title} ({self.estimator})"
 
     def features(self, windows: Tensor) -> Tensor:
         """The matrix's upper triangle, weighted to keep the whole matrix's distances."""
@@ -57,10 +61,7 @@ class IpmClassifier(OneShotClassifier):
         )
 
     def _all_features(self, windows: Windows) -> Array:
-        batches = np.array_split(np.arange(len(windows)), 1 + len(windows) // 1024)
-        features = [
-            self.features(torch.from_numpy(windows.stack(some)).to(self.device)) for some in batches
-        ]
+        features = [self.features(torch.from_numpy(b).to(self.device)) for b in windows.batches()]
         return torch.cat(features).cpu().numpy()
 
     def on_fit_start(self) -> None:
@@ -71,9 +72,9 @@ class IpmClassifier(OneShotClassifier):
         if splits.kind == "window":  # the validation windows are among the training ones
             keys = [part.owners * 2**32 + part.starts for part in (train, validation)]
             searched = train.subset(~np.isin(*keys))
-        estimator, grid = ESTIMATORS[self.hparams["estimator"]]
+        estimator, grid = ESTIMATORS[self.estimator]
         fold = np.split(np.arange(len(searched) + len(validation)), [len(searched)])
-        search = GridSearchCV(estimator, self.hparams["grid"] or grid, cv=[fold], refit=False)
+        search = GridSearchCV(estimator, self.grid or grid, cv=[fold], refit=False)
         try:
             with parallel_config("threading", n_jobs=torch.get_num_threads()):
                 search.fit(
@@ -104,9 +105,9 @@ class IpmClassifier(OneShotClassifier):
         checkpoint["classifier"] |= {"skops": content, "chosen": self.chosen}
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        from skops import io
-
         super().on_load_checkpoint(checkpoint)
         stored = checkpoint["classifier"]
-        self.fitted = io.loads(stored["skops"].cpu().numpy().tobytes(), trusted=_TRUSTED)
+        content, kind = stored["skops"].cpu().numpy().tobytes(), type(ESTIMATORS[self.estimator][0])
+        features = len(self.scale) * (len(self.scale) + 1) // 2
+        self.fitted = load_estimator(content, kind, features, len(self.task.classes))
         self.chosen = stored["chosen"]

@@ -5,7 +5,7 @@ import math
 from dataclasses import asdict
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from shm_lightning.classify.classifier import Batch, Classifier, Scaling
@@ -16,6 +16,8 @@ from shm_lightning.errors import InputError
 
 class NetworkClassifier(Classifier):
     """A network trained by Adam on cross-entropy. The epoch of least validation loss is kept.
+
+    A subclass gives a network of its own by `make_network`.
 
     Source: He et al., "Damage identification based on the inner product matrix and parallel
     convolution neural network for frame structure", Scientific Reports 14, 30548, 2024.
@@ -42,13 +44,22 @@ class NetworkClassifier(Classifier):
         if not (learning_rate > 0 and l2 >= 0):
             raise InputError("model.learning_rate must be above zero, and model.l2 zero or more.")
         self.sizes = Sizes(**sizes) if isinstance(sizes, dict) else sizes
-        self.save_hyperparameters(logger=False)
-        self.hparams["sizes"] = asdict(self.sizes)
+        self.architecture, self.scaling = architecture, scaling
+        self.learning_rate, self.l2 = learning_rate, l2
+        if "sizes" in self.hparams:
+            self.hparams["sizes"] = asdict(self.sizes)
+
+    @property
+    def title(self) -> str:
+        return super().title + f" ({self.architecture})" * isinstance(self.network, Network)
+
+    def make_network(self, window: int, channels: int, classes: int) -> nn.Module:
+        """Any module from scaled windows, (window, time, channel), to scores, (window, class)."""
+        return Network(self.architecture, self.sizes, window, channels, classes)
 
     def build(self, task: Task) -> None:
         super().build(task)
-        shape = task.window, len(self.scale), len(task.classes)
-        self.network = Network(self.hparams["architecture"], self.sizes, *shape)
+        self.network = self.make_network(task.window, len(self.scale), len(task.classes))
         self.best = copy.deepcopy(self.network).requires_grad_(False)
         self.register_buffer("least_loss", torch.tensor(math.inf))
 
@@ -57,7 +68,7 @@ class NetworkClassifier(Classifier):
         return (self.network if fitting else self.best)(self.scaled(windows)).log_softmax(1)
 
     def features(self, windows: Tensor) -> Tensor:
-        return self.best.features(self.scaled(windows))
+        return getattr(self.best, "features", self.best)(self.scaled(windows))
 
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
         windows, labels, _ = batch
@@ -74,5 +85,6 @@ class NetworkClassifier(Classifier):
         return better
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        rate, decay = self.hparams["learning_rate"], 2 * self.hparams["l2"]  # the slope of l2 w²
-        return torch.optim.Adam(self.network.parameters(), rate, weight_decay=decay, fused=True)
+        rate, decay = self.learning_rate, 2 * self.l2  # the slope of l2 w²
+        trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
+        return torch.optim.Adam(trained, rate, weight_decay=decay, fused=True)

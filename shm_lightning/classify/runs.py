@@ -1,35 +1,49 @@
-"""A trained classifier from its run's folder. Loading executes no code from it."""
+"""A trained classifier from its run's folder. No code in that folder is executed."""
 
+import json
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from shm_lightning.checkpoints import read_checkpoint
-from shm_lightning.classify.classifier import Classifier
-from shm_lightning.classify.ipm_classifier import IpmClassifier
-from shm_lightning.classify.network_classifier import NetworkClassifier
-from shm_lightning.classify.signature_classifier import SignatureClassifier
-from shm_lightning.errors import InputError
+from shm_lightning.classify.chance import Score
+from shm_lightning.classify.judge import Judge
+from shm_lightning.classify.light_checkpoint import read_without_torch
 
-_MODELS = {
-    model.__name__: model for model in (NetworkClassifier, IpmClassifier, SignatureClassifier)
-}
+if TYPE_CHECKING:
+    from shm_lightning.classify.classifier import Classifier
+
+_KIND = "SignatureClassifier"
+_RECOMMENDED = f"shm_lightning.classify.signature_classifier.{_KIND}"
 
 
 def checkpoint_of(run: str | Path) -> Path:
     return Path(run, "checkpoints", "last.ckpt") if Path(run).is_dir() else Path(run)
 
 
-def load_classifier(run: str | Path) -> Classifier:
+def load_classifier(run: str | Path) -> "Classifier":
     """From the folder that a fit wrote, or from its checkpoint."""
-    checkpoint = read_checkpoint(path := checkpoint_of(run))
-    if (kind := checkpoint.get("classifier", {}).get("kind")) not in _MODELS:
-        raise InputError(f"{path}: not a classifier's run. Give the folder that its fit wrote.")
-    settings = {k: v for k, v in checkpoint["hyper_parameters"].items() if not k.startswith("_")}
+    from shm_lightning.classify.rebuilding import rebuild  # it imports torch
+
+    return rebuild(checkpoint_of(run))
+
+
+def load_judge(run: str | Path) -> Judge:
+    """The same for its verdicts alone. For the recommended model, this does without torch."""
+    judge, checkpoint = None, read_without_torch(path := checkpoint_of(run))
+    with suppress(AttributeError, LookupError, TypeError, ValueError):  # the long way names those
+        stored = checkpoint["classifier"]
+        if (stored["kind"], stored.get("class_path", _RECOMMENDED)) == (_KIND, _RECOMMENDED):
+            judge = Judge.of_signatures(checkpoint)
+    return with_test_score(judge or load_classifier(path).as_judge(), path)
+
+
+def with_test_score(judge: Judge, checkpoint: Path) -> Judge:
+    """A fit's test follows its last checkpoint, so the score is in the result beside that."""
+    if checkpoint.resolve().parts[-2:] != ("checkpoints", "last.ckpt"):
+        return judge
     try:
-        model: Classifier = _MODELS[kind](**settings)
-        model.on_load_checkpoint(checkpoint)
-        model.load_state_dict(checkpoint["state_dict"])
-    except (LookupError, RuntimeError, TypeError) as error:
-        raise InputError(
-            f"{path}: damaged or not to be trusted ({error}). Fit it again."
-        ) from error
-    return model.eval()
+        result = json.loads((checkpoint.resolve().parents[1] / "result.json").read_bytes())
+        return replace(judge, test=Score.of(result))
+    except (OSError, ArithmeticError, LookupError, TypeError, ValueError):
+        return judge

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torchmetrics.functional import classification
 
@@ -31,6 +32,7 @@ def score_windows(
         **{name: values.mean().item() for name, values in by_class.items()},
         "accuracy": classification.multiclass_accuracy(*pair, len(classes), average="micro").item(),
         "record_accuracy": float((pooled.argmax(1) == labels).mean()),
+        "chance": float(np.bincount(labels).max() / len(labels)),
         "windows": len(windows),
         "records": len(labels),
         "per_class": {

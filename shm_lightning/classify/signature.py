@@ -10,23 +10,27 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy import fft, signal
+from scipy import fft
 
 from shm_lightning.arrays import Array
 from shm_lightning.classify.resonances import Resonances
+from shm_lightning.classify.windows import Windows
 
 SHORTEST_WINDOW = 64
 _BANDS = 40
+_TAPER = 0.02  # of a window, at each end: Tukey's
 _TAILS = 4.0  # Student's ν: a mode that a strike happened to miss must not decide
 _BY_CHANCE = 3.0  # times the spread of the class centres that sampling alone gives
 _SEARCHED = 100  # windows, to find the resonances in
+_FOLDS = 4
 _FINEST = (1e-4, 2e-3, 0.05)  # the least scatter that each part is credited with
 
 
 def spectrum(window: Array) -> Array:
     """(time, channel) → (line, channel), of unit power. The taper is slight, to keep any strike."""
-    taper = signal.windows.tukey(len(window), 0.04).astype(np.float32)
-    lines = fft.rfft((window - window.mean(0)).T * taper).T
+    time = np.linspace(0, 1, len(window), dtype=np.float32)
+    rise = np.minimum(np.minimum(time, time[::-1]) / _TAPER, 1)
+    lines = fft.rfft((window - window.mean(0)).T * np.sin(np.pi / 2 * rise) ** 2).T
     return lines / (np.linalg.norm(lines) + np.float32(1e-30))
 
 
@@ -49,15 +53,35 @@ class Signatures:
     scatter: Array
 
     @classmethod
-    def fit(cls, windows: list[Array], labels: Array, independent: Array) -> Self:
-        """`independent` is how many windows of each class would not overlap, (class,)."""
-        some = windows[:: -(-len(windows) // _SEARCHED)]
+    def fit(cls, windows: Windows) -> tuple["Signatures", list[Array]]:
+        """Also gives some of the records' mean distances, (class, part), each as if unseen."""
+        every = [windows[n] for n in range(len(windows))]
+        some = every[:: -(-len(every) // _SEARCHED)]
         found = Resonances.find(np.stack([spectrum(window) for window in some]))
-        count = len(found.centres)
-        fitted = cls(found.centres, found.shapes, np.ones(count), np.empty(0), np.empty(0))
-        measured = fitted._measure(windows)
+        blank = cls(found.centres, found.shapes, np.ones(len(found.centres)), *np.empty((2, 0)))
+        measured, labels = blank._measure(every), np.array([e.label for e in windows.examples])
+        spans = np.array([example.samples / windows.length for example in windows.examples])
+
+        def fitted_to(records: Array) -> Signatures:
+            kept, independent = records[windows.owners], np.bincount(labels, spans * records)
+            return blank._centred(measured[kept], windows.labels[kept], independent)
+
+        # Each fold leaves out one record of every class that keeps two, to show its scatter.
+        ranks = np.array([np.sum(labels[:n] == label) for n, label in enumerate(labels)])
+        spare = np.bincount(windows.labels[np.unique(windows.owners, return_index=True)[1]]) > 2
+        unseen = []
+        for fold in range(min(_FOLDS, ranks.max() + 1)):
+            left_out = (ranks == fold) & spare[labels]
+            others = fitted_to(~left_out)
+            for record in np.intersect1d(np.flatnonzero(left_out), windows.owners):
+                unseen.append(others._distances(measured[windows.owners == record]).mean(0))
+        return fitted_to(np.full(len(labels), True)), unseen
+
+    def _centred(self, measured: Array, labels: Array, independent: Array) -> Self:
+        """`independent` is how many windows of each class would not overlap, (class,)."""
+        fitted, count = self, len(self.peaks)
         finest = np.repeat(
-            _FINEST, [count + 1, found.shapes.size, measured.shape[1] - count - found.shapes.size]
+            _FINEST, [count + 1, self.shapes.size, measured.shape[1] - count - self.shapes.size]
         )
         for _ in range(3):
             features = fitted._features(measured)
@@ -80,7 +104,10 @@ class Signatures:
 
     def distances(self, windows: Iterable[Array]) -> Array:
         """The mean negative log-likelihood of each part's features: (window, class, part)."""
-        scores = (self._features(self._measure(windows))[:, None] - self.centres) / self.scatter
+        return self._distances(self._measure(windows))
+
+    def _distances(self, measured: Array) -> Array:
+        scores = (self._features(measured)[:, None] - self.centres) / self.scatter
         costs = (_TAILS + 1) / 2 * np.log1p(scores**2 / _TAILS)
         parts = np.split(costs, np.cumsum(self.sizes)[:-1], axis=2)
         return np.stack([part.sum(2) for part in parts], axis=2) / np.maximum(self.sizes, 1)

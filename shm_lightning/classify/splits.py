@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 from itertools import pairwise
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -28,6 +28,10 @@ class Task:
     window: int
     step: int
     simulated: bool
+
+    @classmethod
+    def unpack(cls, stored: dict[str, Any]) -> Self:
+        return replace(cls(**stored), channels=Channels(**stored["channels"]))
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,6 +16,8 @@ class Verdict(NamedTuple):
             for `unknown`.
         probabilities: Of each class, on the same condition.
         votes: Each window's best class, along time.
+        nearest: The likeliest class, which is the label unless that is `unknown`.
+        reason: Why it is `unknown`, or None.
     """
 
     name: str
@@ -26,6 +28,9 @@ class Verdict(NamedTuple):
     confidence: float
     probabilities: dict[str, float]
     votes: Array
+    nearest: str
+    reason: str | None
 
     def to_json(self) -> dict[str, Any]:
-        return {"file": self.name, "label": self.label, "confidence": self.confidence}
+        fields = {"file": self.name, "label": self.label, "confidence": self.confidence}
+        return fields | {"nearest": self.nearest, "reason": self.reason}

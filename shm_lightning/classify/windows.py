@@ -1,6 +1,6 @@
 """Sliding windows over records. They are views, so overlap costs no memory."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
@@ -12,6 +12,7 @@ from shm_lightning.classify.examples import Example
 Protocol = Literal["record", "paper"]
 
 _LONGEST = 16384
+_AT_ONCE = 256  # windows
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,10 @@ class Windows:
         """A copy of some, (window, time, channel)."""
         return np.stack([self[n] for n in chosen])
 
+    def batches(self) -> Iterator[Array]:
+        """All of them in turn, a few at a time."""
+        return map(self.stack, np.array_split(np.arange(len(self)), -(-len(self) // _AT_ONCE)))
+
     def pooled(self, values: Array) -> tuple[Array, Array]:
         """The mean of (window, ...) over each record with a window, and those records' labels."""
         owners = np.unique(self.owners)
@@ -79,3 +84,9 @@ def levelled(example: Example, protocol: Protocol) -> Example:
             example, values=(values - values.min(0)) / np.maximum(np.ptp(values, axis=0), 1e-30)
         )
     return replace(example, values=values - values.mean(0, np.float64).astype(np.float32))
+
+
+def by_class(examples: Sequence[Example]) -> list[list[Array]]:
+    """Each class's records' values."""
+    labels = sorted({example.label for example in examples})
+    return [[e.values for e in examples if e.label == label] for label in labels]

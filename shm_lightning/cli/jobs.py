@@ -5,12 +5,12 @@ from typing import Any
 
 from lightning.pytorch import Callback, Trainer
 
-from shm_lightning.classify.splits import Task
-from shm_lightning.classify.verdicts import Verdict
+from shm_lightning.classify.runs import with_test_score
 from shm_lightning.cli.checkpoints import check_checkpoint
+from shm_lightning.cli.classify import finish_verdicts
 from shm_lightning.cli.printing import print_estimate
 from shm_lightning.cli.terminal import exit_status, print_ending, print_table
-from shm_lightning.report.classification import verdict_columns, verdict_files, verdict_result
+from shm_lightning.report.classification import verdict_files
 from shm_lightning.report.estimate_writer import EstimateWriter
 from shm_lightning.report.folders import publish
 from shm_lightning.report.frame import Provenance
@@ -66,21 +66,15 @@ class Classification:
             origin = Provenance.of(
                 self.arguments, [str(self.checkpoint), *(self.data.predict or ())]
             )
-            publish(verdict_files(model.task, outputs, origin), folder)
-            return finish_verdicts(model.task, outputs, folder)
+            judge = with_test_score(model.as_judge(), Path(str(self.checkpoint)))
+            publish(verdict_files(judge, outputs, origin), folder)
+            return finish_verdicts(judge, outputs, folder)
         if command == "fit":
             trainer.test(model, datamodule=self.data, verbose=False)
         if not trainer.is_global_zero:
             return 0
         _print_scores(self.writer.result, folder)
         return exit_status(self.writer.result["reasons"])
-
-
-def finish_verdicts(task: Task, verdicts: list[Verdict], folder: Path) -> int:
-    result = verdict_result(task, verdicts)
-    print_table(verdict_columns(verdicts))
-    print_ending(result["notes"], result["reasons"], folder)
-    return exit_status(result["reasons"])
 
 
 def _print_scores(result: dict[str, Any], folder: Path) -> None:

@@ -19,6 +19,7 @@ from shm_lightning.cli.jobs import Classification, Identification
 from shm_lightning.cli.progress import EpochProgress
 from shm_lightning.errors import InputError, root_cause
 from shm_lightning.identify.ppinn import PPINN
+from shm_lightning.locations import allow_own_classes
 from shm_lightning.quiet import quiet_lightning
 from shm_lightning.report.folders import new_run_folder
 from shm_lightning.report.last_checkpoint import LastCheckpoint
@@ -119,6 +120,7 @@ class TrainingCLI(LightningCLI):
 
 def run(command: str, arguments: list[str]) -> int:
     quiet_lightning()
+    allow_own_classes()
     try:
         cli = TrainingCLI(command, arguments)
     except OmegaConfBaseException as error:

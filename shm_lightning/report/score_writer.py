@@ -8,6 +8,7 @@ import torch
 from lightning.pytorch import LightningModule, Trainer
 from lightning.pytorch.callbacks import Callback
 
+from shm_lightning.classify.chance import Score, doubts
 from shm_lightning.classify.scores import score_windows
 from shm_lightning.report import class_figures
 from shm_lightning.report.classification import common_fields
@@ -55,11 +56,16 @@ class ScoreWriter(Callback):
             *splits.notes,
             *(remark for example in splits.examples for remark in example.remarks),
         ]
-        self.result = common_fields(task, reasons, notes) | {
+        scores = {
+            "model": model.title,
             "split": splits.kind,
             "scored_on": stage,
             "independent": splits.kind == "record" and stage == "test",
             **score_windows(windows, chances, task.classes),
+        }
+        reasons += doubts(Score.of(scores), model.validation)
+        self.result = common_fields(task, reasons, notes) | {
+            **scores,
             "chosen": getattr(model, "chosen", {}),
             "examples": {
                 name: [example.name for example in getattr(splits, name).examples]
