@@ -16,9 +16,8 @@ from shm_lightning.modal.window import Window
 
 _GROUPS = 24  # of lines, in which the fitted spectrum is checked
 _MODEL_ERROR = 0.005  # of a half-width, since polynomials only approximate the distant modes
-_PER_LINE = (
-    2.0  # evidence that needs no discount: without the pole, the misfit is e² times as large
-)
+_PER_LINE = 2.0  # evidence beyond doubt: without the pole, the misfit is e² times as large
+_IN_TIME = 4096  # lines around a pole that are ample to show how uneven it is
 
 
 class _InTime(NamedTuple):
@@ -71,17 +70,22 @@ class Assessment:
         """How many lines are worth one independent line that obeys the model."""
         return self._over_few_moments(self._in_time.overlap) * self.excess_misfit
 
-    def has_evidence(self, needed: float) -> bool:
+    def has_evidence(self, needed: float, roughness: float) -> bool:
         """Whether the pole raises the log-likelihood by `needed`, over the dispersion.
 
+        Under an unmeasured load, its spectrum's `roughness` is the least that the dispersion can
+        be. The window's own misfit may not show it, since false poles take the roughness up.
+
         A pole in a notch of a measured input's spectrum passes the input on without ringing, so it
-        fits any burst that the residual has. With inputs, the bursts therefore discount it too.
+        fits any burst that the residual has. With inputs, the bursts therefore discount it too,
+        and it takes more to be beyond doubt the less the response peaks there.
         """
-        has_inputs = self.window.loads.shape[1] > 1
-        bursts = self._over_few_moments(self._in_time.bursts) if has_inputs else 1
-        discount = max(self.dispersion, bursts)
-        beyond_doubt = max(needed, _PER_LINE * len(self.window.signal))
-        limit = self.fit.cost + min(needed * discount, beyond_doubt)
+        least, beyond_doubt = roughness, _PER_LINE * len(self.window.signal)
+        if self.window.has_inputs:
+            least = self._over_few_moments(self._in_time.bursts)
+            beyond_doubt /= min(np.sqrt(self.contrast) + 1e-9, 2)
+        discount = max(self.dispersion, least)
+        limit = self.fit.cost + min(needed * discount, max(needed, beyond_doubt))
         without = Likelihood(self.window, without_first=True)
         return bool(without.maximise(good_enough=limit).cost > limit)
 
@@ -177,9 +181,12 @@ class Assessment:
         by_bin = [mean, 1 / deviation, self.explained[bins] / root, self.gain[bins, 0]]
         by_bin.append(fit.transfer[bins, 0] / deviation)
         sizes = np.rint(root**2).astype(int)
-        mean, weight, explained, gain, slope = np.array(by_bin, np.complex64).repeat(sizes, 1)
+        first = max(0, int(self.frequency) - window.start - _IN_TIME // 2)
+        near = slice(min(first, max(0, len(window.signal) - _IN_TIME)), first + _IN_TIME)
+        of_line = np.arange(len(sizes)).repeat(sizes)[near]
+        mean, weight, explained, gain, slope = np.array(by_bin, np.complex64)[:, of_line]
 
-        residual = (window.signal.astype(np.complex64) - mean) * weight
+        residual = (window.signal[near].astype(np.complex64) - mean) * weight
         motion = explained + gain * residual
         taper = np.sin(np.linspace(0, np.pi, len(motion), dtype=np.float32))
         series = fft.ifft([residual * taper, motion * slope, motion], fft.next_fast_len(len(taper)))

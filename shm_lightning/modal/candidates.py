@@ -72,54 +72,71 @@ def _subspace_poles(lines: Lines, start: int, stop: int) -> list[tuple[Pole, flo
     decay = np.abs(np.log(np.abs(steps) + 1e-300)) * count / (2 * np.pi)
     place = np.angle(steps) % (2 * np.pi) * count / (2 * np.pi)
     frequency = np.hypot(start + place, decay)
-    poles = []
-    for n in np.flatnonzero((decay < MOST_DAMPING * frequency) & (sizes > 0)):
-        pole = Pole(frequency[n], decay[n] / frequency[n], shapes[:, n] / sizes[n], powers[n])
-        poles.append((pole, _contrast(pole, components[:, n], spectra, centres - place[n], basis)))
-    return poles
+    kept = np.flatnonzero((decay < MOST_DAMPING * frequency) & (sizes > 0))
+    poles = [
+        Pole(frequency[n], decay[n] / frequency[n], shapes[:, n] / sizes[n], powers[n])
+        for n in kept
+    ]
+    if not poles:
+        return []
+    widths = np.maximum([pole.width for pole in poles], max(centres[1] - centres[0], 2))
+    means, seen = _zone_means(spectra, centres, place[kept], widths)
+    powers = powers[kept] / sizes[kept] ** 2
+    contrasts = _contrasts(means, components.T[kept], powers, widths)
+    return list(zip(poles, seen * contrasts, strict=True))
 
 
-def _contrast(pole: Pole, shape: Array, spectra: Array, offsets: Array, basis: Array) -> float:
-    """The power at a pole over that on its flanks, or 0 where chance would explain it.
+def _zone_means(
+    spectra: Array, centres: Array, places: Array, widths: Array
+) -> tuple[Array, Array]:
+    """Mean products in the `ZONES`, (pole, zone, signal, signal), and whose are in the band."""
+    middle, reach = np.transpose(ZONES)
+    first = np.searchsorted(centres, places[:, None] + widths[:, None] * (middle - reach))
+    stop = np.searchsorted(centres, places[:, None] + widths[:, None] * (middle + reach), "right")
+    for flank in (1, 2):  # at the end of the band, one flank does for both
+        empty = first[:, flank] == stop[:, flank]
+        first[empty, flank], stop[empty, flank] = first[empty, 3 - flank], stop[empty, 3 - flank]
+    seen = (stop > first).all(1)
+    first[~seen], stop[~seen] = 0, len(centres)
+    inside = (first[..., None] <= (bins := np.arange(len(centres)))) & (bins < stop[..., None])
+    weights = inside / ((stop - first)[..., None] * (centres[1] - centres[0]))
+    means = weights.reshape(-1, len(bins)) @ spectra.reshape(len(bins), -1).view(float)
+    return means.view(complex).reshape(*first.shape, *spectra.shape[1:]), seen
+
+
+def _contrasts(means: Array, shapes: Array, powers: Array, widths: Array) -> Array:
+    """The power at each pole over that on its flanks, or 0 where chance would explain it.
 
     It is a quick look, to spare the likelihood the many poles that only follow the noise.
 
     Args:
-        pole: The candidate.
-        shape: Its shape among the components, (component,).
-        spectra: The binned products, (bin, signal, signal).
-        offsets: Each bin's distance from the pole, in lines.
-        basis: From components to channels.
+        means: The products in its zones, (pole, zone, signal, signal), with the outputs first.
+        shapes: Among the components, (pole, component).
+        powers: Of the motion that multiplies each shape, (pole,).
+        widths: Of the zones, in lines, (pole,).
     """
-    channels, bin_width = len(shape), offsets[1] - offsets[0]
-    width = max(pole.width, bin_width, 2)
-    zones = np.array([np.abs(offsets / width - at) <= half for at, half in ZONES])
-    if not zones[0].any() or not zones[1:].any():
-        return 0
-    for flank in (1, 2):  # at the end of the band, one flank does for both
-        zones[flank] |= zones[3 - flank] & ~zones[flank].any()
-    shown = zones.any(0)
-    means = np.tensordot(zones[:, shown] / zones.sum(1)[:, None], spectra[shown], 1) / bin_width
-    outputs = means[:, :channels, :channels]
+    channels = shapes.shape[1]
+    outputs = means[..., :channels, :channels]
+    flanks = outputs[:, 1] + outputs[:, 2]
+    ridge = 0.03 * np.einsum("pii->p", flanks)[:, None, None] * np.eye(channels)
+    weights = np.linalg.solve(flanks + ridge, shapes[..., None])[..., 0]
+    peak, below, above = np.einsum("pi,pzij,pj->zp", weights.conj(), outputs, weights).real
+    gain = np.abs(np.vecdot(weights, shapes)) ** 2
+    height = gain * powers / (np.pi * widths) / peak
 
-    flanks = outputs[1] + outputs[2]
-    weights = np.linalg.solve(flanks + 0.03 * np.trace(flanks) * np.eye(channels), shape)
-    seen = (outputs @ weights @ weights.conj()).real
-    gain = abs(np.vdot(weights, shape)) ** 2 / np.sum(np.abs(basis @ shape) ** 2)
-    # A pole that is far lower or higher than the peak is there to correct another.
-    height = gain * pole.power / (np.pi * width) / seen[0]
-    if not 0.15 < height < 30:
-        return 0
-    contrast = seen[0] / np.sqrt(seen[1] * seen[2])
-    if means.shape[1] > channels + 1:
-        drive = np.einsum("zii->z", means[:, channels:-1, channels:-1]).real
-        contrast *= max(1, np.sqrt(drive[1] * drive[2]) / drive[0])
-    chance = np.exp(3 / np.sqrt(2 * width))
-    if contrast > max(chance, _CLEAR) and 0.3 < height < max(6, contrast):
-        return contrast
+    contrast = peak / np.sqrt(below * above)
+    if means.shape[2] > channels + 1:
+        drive = np.einsum("pzii->zp", means[..., channels:-1, channels:-1]).real
+        contrast *= np.maximum(1, np.sqrt(drive[1] * drive[2]) / drive[0])
+    chance = np.exp(3 / np.sqrt(2 * widths))
+    clear = contrast > np.maximum(chance, _CLEAR)
+    clear &= (height > 0.3) & (height < np.maximum(6, contrast))
     # On a stronger peak's slope, only the lower flank tells.
-    over_lower = seen[0] / min(seen[1:])
-    return _CLEAR if over_lower > max(2, chance**2) or contrast > max(chance, _FAINT) else 0
+    faint = peak / np.minimum(below, above) > np.maximum(2, chance**2)
+    faint |= contrast > np.maximum(chance, _FAINT)
+    # A pole that is far lower or higher than the peak is there to correct another.
+    fits_the_peak = (height > 0.15) & (height < 30)
+    return np.where(clear, contrast, _CLEAR * faint) * fits_the_peak
 
 
 def _binned_products(parts: list[Array]) -> tuple[Array, Array]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
+from threadpoolctl import ThreadpoolController
 
 from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
@@ -21,8 +22,11 @@ _FEWEST_SAMPLES = 64
 FEWEST_PERIODS = 3
 _BEYOND_BAND = 1.3  # modes this far outside a chosen band are fitted too, as neighbours
 _EXCLUDED = 0.01  # on each side of an excluded frequency
+# On matrices this small, threads only wait for each other: tenfold, on a busy machine.
+_on_one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
 
 
+@_on_one_thread
 def find_modes(
     rate: float,
     outputs: ArrayLike,
@@ -73,6 +77,7 @@ def find_modes(
     return _mode_set(search, lines, moving, (low, high), exclude)
 
 
+@_on_one_thread
 def fit_mode(
     rate: float, outputs: ArrayLike, inputs: ArrayLike | None = None, *, near_hz: float
 ) -> Mode | None:

@@ -11,6 +11,9 @@ _FEWEST_LINES = 3  # to a point
 _KERNEL = np.array([1, 2, 3, 2, 1]) / 9
 _PROMINENCE = 5.0  # a peak's height over the higher of its two valleys
 _SPIKE = 2.5  # a bin's power over the median of those around it
+_RIPPLE_BLOCK, _RIPPLE_BLOCKS = 8, 160  # lines to a block, and blocks around a pole
+_ROUGHEST = 5.0  # one tooth of a comb holds only so much evidence, however deep the comb
+_MEDIAN_CHI_SQUARE = 0.455  # of one degree of freedom
 
 
 class Smoothed:
@@ -73,6 +76,24 @@ class Smoothed:
         """The lines at which the inputs peak, and so make the outputs peak."""
         tops = _prominent(self.drive)
         return list(self.starts[tops] + (self.sizes[tops] - 1) / 2)
+
+
+def roughness(lines: Lines, pole: Pole) -> float:
+    """How much more the spectrum far around a pole ripples than chance makes a smooth one ripple.
+
+    A shaker that repeats its signal leaves a comb, whose teeth look like modes. The measure is the
+    median square of the second differences of log power in blocks, which a few true peaks hardly
+    move, over its value for independent lines, less two standard errors.
+    """
+    start = max(1, int(pole.frequency) - _RIPPLE_BLOCK * _RIPPLE_BLOCKS // 2)
+    blocks = min(_RIPPLE_BLOCKS, (len(lines) - start) // _RIPPLE_BLOCK)
+    if blocks < _RIPPLE_BLOCKS / 4:
+        return 1.0
+    signal = lines.outputs[start : start + blocks * _RIPPLE_BLOCK] @ pole.shape.conj()
+    levels = np.log(np.sum(np.abs(signal.reshape(blocks, -1)) ** 2, axis=1) + 1e-300)
+    by_chance = _MEDIAN_CHI_SQUARE * 6 / (_RIPPLE_BLOCK - 0.5)
+    ratio = np.median(np.diff(levels, 2) ** 2) / by_chance / (1 + 5 / np.sqrt(blocks))
+    return min(float(ratio), _ROUGHEST)
 
 
 def _prominent(power: Array) -> list[int]:

@@ -8,7 +8,7 @@ from shm_lightning.modal import harmonics
 from shm_lightning.modal.assessment import Assessment
 from shm_lightning.modal.candidates import MOST_DAMPING, candidates
 from shm_lightning.modal.lines import Lines, Pole
-from shm_lightning.modal.peaks import Smoothed
+from shm_lightning.modal.peaks import Smoothed, roughness
 from shm_lightning.modal.window import Window
 
 _EVIDENCE = 10.0  # log-likelihood ratio, beyond one for each complex unknown that a pole adds
@@ -19,6 +19,7 @@ _SAME_SHAPE = 0.9  # MAC
 _NEAR, _FAR = 3, 8  # gaps between two poles
 _SHARP = 0.005  # ζ below which a pole may well be a machine's
 _GOOD_FIT = 2.0  # χ² a degree of freedom
+_DISTORTION = 0.03  # an overtone's power over its mode's, at most
 _PASSES = 3
 _WEAK = "too little evidence"
 
@@ -102,6 +103,7 @@ class Search:
                     self.harmonics.append(found.frequency)
                 else:
                     self.rejected.append((pole.frequency, reason))
+                self._pass_on_demand(pole, found)
                 poles.remove(pole)
                 self.modes.pop(pole, None)
                 unsettled.update(other for other in near if self._fitted_beside(other, pole))
@@ -117,17 +119,25 @@ class Search:
         pole.become(found.pole)
         return again
 
+    def _pass_on_demand(self, pole: Pole, found: Assessment) -> None:
+        """A mode may fall because a latecomer can take its place. That one is then no latecomer."""
+        if pole in self.modes:
+            for rival in found.window.poles[1 : found.window.free]:
+                evidence, misfit = zip(self._demands[rival], self._demands[pole], strict=True)
+                self._demands[rival] = _Demand(min(evidence), max(misfit))
+
     def _fitted_beside(self, pole: Pole, other: Pole) -> bool:
         return pole in self.modes and other in self.modes[pole].window.poles
 
     def _judge(self, pole: Pole, others: list[Pole]) -> tuple[Assessment, str | None]:
         """A pole's fit beside the others, and why it is no mode if it is none."""
         found = Assessment(Window.around(pole, others, self.lines))
-        reason = _objection(found, pole, self._demands[pole])
+        demand, ripple = self._demands[pole], roughness(self.lines, pole)
+        reason = _objection(found, pole, demand, ripple)
         if reason == _WEAK and found.width > 2 * pole.width and found.share > 0.5:
             wider = found.pole  # its window was too narrow to show what it explains
             found = Assessment(Window.around(wider, others, self.lines))
-            reason = _objection(found, wider, self._demands[pole])
+            reason = _objection(found, wider, demand, ripple)
         return found, reason
 
     def _drop_echoes(self) -> None:
@@ -182,7 +192,7 @@ def _moved(old: Pole, new: Pole) -> bool:
     return shift > 0.7 * min(old.width, new.width) or old.mac(new) < 0.9
 
 
-def _objection(found: Assessment, start: Pole, demand: _Demand) -> str | None:
+def _objection(found: Assessment, start: Pole, demand: _Demand, ripple: float) -> str | None:
     window = found.window
     if abs(found.frequency - start.frequency) > _NEAR * max(start.width, found.width, 1):
         return "the flank of another peak"
@@ -195,11 +205,12 @@ def _objection(found: Assessment, start: Pole, demand: _Demand) -> str | None:
     if found.excess_misfit > demand.misfit:
         return "faint, in a part of the spectrum that modes fit badly"
     alone = all(start.gap(other) > _FAR for other in window.poles[1:])
-    if alone and found.random > 0.5 and found.contrast < _LEAST_CONTRAST:
+    # Beside a measured input, what it does not drive is often only the misfit of what it does.
+    if (alone or window.has_inputs) and found.random > 0.5 and found.contrast < _LEAST_CONTRAST:
         return "a shoulder of the spectrum, as a filter makes, and no peak"
     # A shape can be picked to suit the noise, unless it is that of all the motion there.
     shape = min(window.outputs.shape[1], 12) * max(0, 1 - found.share)
-    if not found.has_evidence(demand.evidence + window.loads.shape[1] + shape):
+    if not found.has_evidence(demand.evidence + window.loads.shape[1] + shape, ripple):
         return _WEAK
     return None
 
@@ -207,4 +218,7 @@ def _objection(found: Assessment, start: Pole, demand: _Demand) -> str | None:
 def _is_overtone(found: Assessment, stronger: Assessment) -> bool:
     multiple = round(found.frequency / stronger.frequency)
     in_tune = abs(found.frequency / max(multiple, 1) - stronger.frequency) < stronger.width
-    return multiple > 1 and in_tune and found.driven <= harmonics.DRIVEN < stronger.driven
+    undriven = found.driven <= harmonics.DRIVEN < stronger.driven
+    # A shear building's second mode lies near three times its first, so only a weak one is doubted.
+    weak = found.pole.power < _DISTORTION * stronger.pole.power
+    return multiple > 1 and in_tune and undriven and weak

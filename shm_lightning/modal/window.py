@@ -48,6 +48,10 @@ class Window:
     filtered: Array
     loads: Array
 
+    @property
+    def has_inputs(self) -> bool:
+        return self.loads.shape[1] > 1
+
     @classmethod
     def around(cls, pole: Pole, others: list[Pole], lines: Lines) -> Self:
         start, stop = _extent(pole, lines)
