@@ -142,5 +142,5 @@ def _opposed(signals: Sequence[Array], channels: Sequence[Channel], source: str)
         if np.corrcoef(values, others)[0, 1] < min(limit, by_chance):
             yield (
                 f"{_subject(other)}{source} moves against {name!r} on the same floor, so one is "
-                "reversed. Give that one -1 in sensors.scale."
+                "reversed or misplaced. Give it -1 in sensors.scale, or its true floor and `at`."
             )

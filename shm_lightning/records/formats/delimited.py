@@ -95,6 +95,8 @@ class _Dialect:
         rows = [_split(line, separator) for line in head]
         if separator == " ":
             rows = [_spaced_row(line, width) for line in head]
+        elif width == 1:  # the samples show no separator, though a count and a step have one
+            rows = [_two_numbers(row) or row for row in rows]
         if (layout := find_layout(rows, lambda: _filled_lines(path))) is None:
             sample = f", only such as {body[-1].strip()!r:.80}" if body else ""
             raise InputError(
@@ -170,6 +172,12 @@ def _spaced_row(line: str, width: int) -> list[str]:
     if len(row) > width:
         row = _split(re.sub(r"\s+(?=[(\[])", "", " ".join(row)), " ")
     return row if len(row) <= width else [" ".join(row)]
+
+
+def _two_numbers(row: list[str]) -> list[str] | None:
+    cells = re.split(r"[,;]?\s+|;", " ".join(row))
+    is_pair = len(cells) == 2 and not NUMBER.fullmatch(row[0]) and all(map(NUMBER.fullmatch, cells))
+    return cells if is_pair else None
 
 
 def _fit(lines: list[str], separator: str) -> int:

@@ -161,7 +161,8 @@ def bare_titles(rows: list[list[str]], total: Callable[[], int]) -> tuple[Titles
     below = pd.to_numeric(
         pd.Series([row[place].replace(",", ".") for row in body if len(row) > place]), "coerce"
     )
-    if taken == 1 and not (below % 1).any():  # as under a first time of 1000 ms
+    runs_on = int(counts[0]) < below.iloc[0] and below.is_monotonic_increasing  # as a time does
+    if taken == 1 and (runs_on or not (below % 1).any()):
         return None
     jumps = abs(int(counts[0]) - below.iloc[0]) > 10 * max(below.diff().abs().max(), 1)
     return (titles, taken) if jumps or int(counts[0]) == total() - taken else None
