@@ -10,16 +10,17 @@ from scipy import ndimage
 from shm_lightning.arrays import Array
 from shm_lightning.event.signals import arias_rows, smoothed_spectra
 from shm_lightning.modal.estimator import fit_mode
+from shm_lightning.modal.modes import Mode
 
 _PROMINENCE = 2.5  # of a peak's power, over the lowest within `_REACH` on each side
 _REACH = 25  # points of the smoothed spectrum: a factor of two in frequency
 _FAINT, _CLEAR = 1e-3, 10  # a peak's least power, over the strongest lines' and the weakest's
-_LEAST_SHARE = 0.1  # of the top floor's motion
+_LEAST_SHARE, _MAIN_SHARE = 0.1, 0.5  # of the top floor's motion
 _BEFORE_CODA = 0.95  # of the shaking's energy
 NEXT_MODE = 1.8  # times a mode's frequency, at least
 _FEWEST_SAMPLES = 128
 _MOST_TRIED = 4
-_MOST_ERROR = 0.08  # of the frequency
+_MOST_ERROR, _MOST_ERROR_IF_MAIN = 0.08, 0.16  # of the frequency
 
 
 def first_resonance(rate: float, top: Array, ground: Array | None) -> float | None:
@@ -49,15 +50,21 @@ def strongest_resonance(rate: float, top: Array, ground: Array | None) -> float 
     peaks = _peaks(ratio, _PROMINENCE ** (2 if ground is None else 1))
     peaks = peaks[response[peaks] > max(_FAINT * response.max(), _CLEAR * response.min())]
     weight = ratio[peaks] / frequency[peaks] ** (2 if ground is None else 4)
-    for peak in peaks[np.argsort(-weight)][:_MOST_TRIED]:
-        mode = fit_mode(rate, top, ground, near_hz=frequency[peak])
-        if (
-            mode
-            and mode.frequency_error < _MOST_ERROR * mode.frequency_hz
-            and mode.amplitude > _LEAST_SHARE * top.std()
-        ):
-            return mode.frequency_hz
-    return None
+    tried = frequency[peaks[np.argsort(-weight)][:_MOST_TRIED]]
+    modes = filter(None, (fit_mode(rate, top, ground, near_hz=hz) for hz in tried))
+    confirmed = (mode for mode in modes if _is_confirmed(mode, top, ground is not None))
+    if ground is None:  # a lower peak may be the earthquake's own
+        best = next(confirmed, None)
+    else:
+        best = max(confirmed, key=lambda mode: mode.amplitude / mode.frequency_hz**2, default=None)
+    return best.frequency_hz if best else None
+
+
+def _is_confirmed(mode: Mode, top: Array, is_driven: bool) -> bool:
+    """Heavy damage blurs the first mode, but leaves it most of the top floor's motion."""
+    share = mode.amplitude / top.std()
+    most_error = _MOST_ERROR_IF_MAIN if is_driven and share > _MAIN_SHARE else _MOST_ERROR
+    return bool(share > _LEAST_SHARE and mode.frequency_error < most_error * mode.frequency_hz)
 
 
 def sway_frequency(rate: float, motion: Array) -> float:
