@@ -6,8 +6,8 @@ from typing import Any
 
 from shm_lightning.monitor.chart import FALSE_ALARMS_A_YEAR, OUTLIER_RATE
 from shm_lightning.monitor.result import Monitoring, describe
-from shm_lightning.report import monitoring_figures as figures
-from shm_lightning.report.encoding import as_csv, as_json, as_png
+from shm_lightning.report import monitoring_charts as charts
+from shm_lightning.report.encoding import as_csv, as_json
 from shm_lightning.report.frame import Provenance, render
 
 _MOST_ROWS = 200  # of a table on the page; result.json has them all
@@ -46,8 +46,9 @@ def monitoring_files(result: Monitoring, origin: Provenance) -> dict[str, bytes]
         skipped={"Name": [s.name for s in skipped], "Why": [s.reason for s in skipped]},
         most_rows=_MOST_ROWS,
         rates={"alarm": FALSE_ALARMS_A_YEAR, "outlier": OUTLIER_RATE},
-        chart=as_png(figures.chart_figure(judged)),
-        frequencies=as_png(figures.frequency_figure(judged)),
+        control=charts.control_charts(judged),
+        frequencies=charts.frequency_charts(judged),
+        colours=charts.COLOURS,
     )
     return {
         "report.html": page,
