@@ -57,6 +57,7 @@ def test_z24_with_and_without_its_temperatures(shm, shared_data):
     page = (run.folder / "report.html").read_text()
     assert "Alarm since 1998-08-07" in page
     assert str(shared_data) not in page
+    assert page.count("<svg") == 2 + 2 * 4  # the control chart, and two for each mode
 
     (alarm,) = monitor(table, date(1998, 4, 30)).alarms
     assert datetime(1998, 8, 7) <= alarm.start <= datetime(1998, 8, 14)
@@ -186,11 +187,13 @@ def test_the_healthy_period_includes_its_day_and_zones_are_kept():
         ("%d/%m/%y %H:%M", {"na_rep": "#N/A"}),
         ("%d-%b-%Y %H:%M:%S", {"na_rep": "-9999"}),
         ("%Y%m%d%H%M", {}),
+        ("%Y-%m-%d %H:%M", {"sep": ";", "decimal": ",", "na_rep": "-999", "float_format": "%.3f"}),
         (None, {}),
     ],
 )
 def test_tables_as_people_save_them(layout, options):
     days, _, hz = bridge(12, days=20)
+    hz = hz.round(3)
     hz[:3, :2] = hz[-30:, 2] = np.nan
     frame = pd.DataFrame(hz, pd.Index(times(days), name="time"), ["a", "b", "c"])
     if layout:
@@ -200,6 +203,28 @@ def test_tables_as_people_save_them(layout, options):
     table = read_time_table(name)
     assert (table.times, table.names, table.skipped) == (times(days), ["a", "b", "c"], [])
     np.testing.assert_allclose(table.values, hz)
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda frame: frame.reset_index().to_csv(),
+        lambda frame: frame.reset_index().iloc[:, ::-1].iloc[:, [1, 0, 2]].to_csv(index=False),
+        lambda frame: "Time,Values,\n" + frame.to_csv(),
+        lambda frame: frame.to_csv(float_format="{:,.1f}".format),
+        lambda frame: frame.set_axis(46082 + np.arange(40) / 24).to_csv(sep=";", decimal=","),
+        lambda frame: frame.set_axis(740042 + np.arange(40) / 24).to_csv(),
+    ],
+    ids=["numbered", "time last", "two headings", "1,013.0", "Excel", "MATLAB"],
+)
+def test_other_layouts_of_a_table(resave):
+    values = np.random.default_rng(0).integers([-9, 980], [9, 1030], (40, 2)).astype(float)
+    stamps = times(np.arange(40) / 24)
+    frame = pd.DataFrame(values, pd.Index(stamps, name="time"), ["air", "hPa"])
+    Path("air.csv").write_text(resave(frame))
+    table = read_time_table("air.csv")
+    assert (table.times, table.names, table.skipped) == (stamps, ["air", "hPa"], [])
+    np.testing.assert_array_equal(table.values, values)
 
 
 def test_broken_rows_are_listed_and_the_order_does_not_matter():

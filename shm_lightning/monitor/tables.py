@@ -14,8 +14,9 @@ from python_calamine import CalamineError
 from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
 from shm_lightning.monitor.series import Skipped
-from shm_lightning.monitor.times import looks_like_time, parse_times
+from shm_lightning.monitor.times import from_day_numbers, looks_like_time, parse_times
 from shm_lightning.records.files import read_head, read_text, split_name
+from shm_lightning.records.formats.numerals import with_numbers
 from shm_lightning.records.table import Column
 
 MAX_COLUMNS = 64
@@ -40,6 +41,7 @@ def read_time_table(name: str | Path) -> TimeTable:
     path, sheet, _ = split_name(name)
     rows = _sheet_rows(path, sheet) if path.suffix.lower() in _WORKBOOKS else _text_rows(path)
     rows = {line: row for line, row in rows.items() if any(row) and not row[0].startswith("#")}
+    rows = _with_time_first(rows)
     first = next((n for n, row in rows.items() if looks_like_time(row[0]) and len(row) > 1), None)
     if first is None:
         raise InputError(
@@ -67,8 +69,9 @@ def read_time_table(name: str | Path) -> TimeTable:
     ]
 
     cells = cells[timed]
-    numbers = cells.apply(_numbers)
-    numbers = numbers.loc[:, numbers.notna().any()]
+    numbers = cells.apply(_numbers, args=(path,))
+    counts_rows = (numbers.diff() == 1).mean() > 0.9
+    numbers = numbers.loc[:, numbers.notna().any() & ~counts_rows]
     if numbers.empty:
         raise InputError(f"{path}: no row has both a time and a number. Check the first rows.")
     if numbers.shape[1] > MAX_COLUMNS:
@@ -85,15 +88,31 @@ def read_time_table(name: str | Path) -> TimeTable:
     return TimeTable([time for time in times if time is not None], names, values, skipped)
 
 
-def _numbers(texts: pd.Series) -> pd.Series:
-    plain = texts.str.replace(",", ".").str.replace("\N{MINUS SIGN}", "-")
+def _with_time_first(rows: dict[int, list[str]]) -> dict[int, list[str]]:
+    """Where it stands in another column, or is a spreadsheet's count of days."""
+    last = list(rows.values())[-20:]
+    if any(looks_like_time(row[0]) for row in last):
+        return rows
+    timed = (n for row in last for n, cell in enumerate(row) if looks_like_time(cell))
+    if n := min(timed, default=0):
+        return {line: [*row[n:], *row[:n]] for line, row in rows.items()}
+    firsts = from_day_numbers([row[0] for row in rows.values()])
+    return {line: [time, *row[1:]] for (line, row), time in zip(rows.items(), firsts, strict=True)}
+
+
+def _numbers(texts: pd.Series, path: Path) -> pd.Series:
+    plain = texts.str.replace("\N{MINUS SIGN}", "-").rename_axis("line")
+    if plain.str.contains("[, ']").any():  # which is slow, and most tables do not need it
+        blank = plain.str.fullmatch(_BLANK) | plain.isin([str(mark) for mark in _NO_READING])
+        name = f"column {int(str(texts.name)) + 1}"
+        plain = with_numbers(Column.of(path, name, plain.mask(blank))).cells
     return pd.to_numeric(plain, errors="coerce")
 
 
 def _names(above: list[list[str]], columns: list[int]) -> list[str]:
     """From the row above the data that tells most columns apart: not a title, nor the units."""
-    heading = max(above, key=lambda row: len({row[n] for n in columns if n < len(row)}), default=[])
-    names = [heading[n] if n < len(heading) else "" for n in columns]
+    headings = [[row[n] if n < len(row) else "" for n in columns] for row in above]
+    names = max(headings, key=lambda row: len(set(row) - {""}), default=[""] * len(columns))
     return [
         name if name and names.count(name) == 1 else f"{name} column {n + 1}".strip()
         for name, n in zip(names, columns, strict=True)

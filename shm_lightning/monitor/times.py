@@ -25,6 +25,7 @@ _DATE = re.compile(
 )
 _SHORT_HOUR = re.compile(r"(?<=\d )(?=\d:)")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_DAY_NUMBERS = (25569, 719529)  # of that day, in Excel and in MATLAB
 
 
 def time_in_name(name: str) -> datetime | None:
@@ -61,6 +62,16 @@ def _standard_time(text: str) -> datetime | None:
         return datetime.fromisoformat(_SHORT_HOUR.sub("0", text))
     except ValueError:
         return None
+
+
+def from_day_numbers(texts: list[str]) -> list[str]:
+    """In ISO 8601, if all the numbers among them are Excel's or MATLAB's dates."""
+    numbers = pd.to_numeric(pd.Series(texts, dtype=str).str.replace(",", "."), errors="coerce")
+    for epoch in _DAY_NUMBERS:
+        if (days := numbers - epoch).dropna().between(0, 130 * 365).all():
+            stamps = pd.to_datetime((86400 * days).round(), unit="s")
+            return [s if pd.isna(t) else t.isoformat() for s, t in zip(texts, stamps, strict=True)]
+    return texts
 
 
 def end_of_healthy(until: str | date) -> datetime:
