@@ -68,7 +68,7 @@ def test_a_season_raises_one_alarm_and_names_the_storey(shm, monkeypatch):
     assert not run.result["sensors"]
 
     first = run.result
-    monkeypatch.delattr("shm_lightning.identify.methods.identify")
+    monkeypatch.delattr("shm_lightning.identify.methods.find_damage")
     again = shm("monitor", *arguments, "--conditions=air.csv")
     assert "100 kept, 0 to read" in again.err
     assert again.result == first

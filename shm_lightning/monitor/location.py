@@ -68,7 +68,7 @@ def _names(rows: Array, judged: Judgement, digests: Mapping[str, str]) -> list[s
 
 
 def _identify(site: bytes, folder: Path, after: list[str], before: list[str]) -> dict[str, Any]:
-    from shm_lightning.identify.methods import identify  # slow to import, and seldom needed
+    from shm_lightning.identify.methods import find_damage  # slow, and seldom needed
     from shm_lightning.identify.survey import Survey
 
     def plain(text: str) -> str:
@@ -79,7 +79,7 @@ def _identify(site: bytes, folder: Path, after: list[str], before: list[str]) ->
         (path := Path(scratch, "site.yaml")).write_bytes(site)  # with the rate filled in
         try:
             paths = [[folder / name for name in names] for names in (after, before)]
-            result = identify(Survey.read(path, paths[0], baselines=paths[1])).to_json()
+            result = find_damage(Survey.read(path, paths[0], baselines=paths[1])).to_json()
         except (InputError, np.linalg.LinAlgError) as error:  # the alarm stands without its place
             return _unknown(plain(str(error)))
     return {

@@ -81,7 +81,7 @@ def read_time_table(name: str | Path) -> TimeTable:
         lost = cells[n][column.isna()]
         skipped += [
             Skipped(f"{path.name}, line {line}, {title}", f"{text!r} is not a number.")
-            for line, text in lost[~lost.str.fullmatch(_BLANK)].items()
+            for line, text in lost[~_is_blank(lost)].items()
         ]
     values = numbers.to_numpy(float, copy=True)
     values[~np.isfinite(values) | np.isin(values, _NO_READING)] = np.nan
@@ -100,12 +100,15 @@ def _with_time_first(rows: dict[int, list[str]]) -> dict[int, list[str]]:
     return {line: [time, *row[1:]] for (line, row), time in zip(rows.items(), firsts, strict=True)}
 
 
+def _is_blank(texts: pd.Series) -> pd.Series:
+    return texts.str.fullmatch(_BLANK) | texts.isin([str(mark) for mark in _NO_READING])
+
+
 def _numbers(texts: pd.Series, path: Path) -> pd.Series:
     plain = texts.str.replace("\N{MINUS SIGN}", "-").rename_axis("line")
     if plain.str.contains("[, ']").any():  # which is slow, and most tables do not need it
-        blank = plain.str.fullmatch(_BLANK) | plain.isin([str(mark) for mark in _NO_READING])
         name = f"column {int(str(texts.name)) + 1}"
-        plain = with_numbers(Column.of(path, name, plain.mask(blank))).cells
+        plain = with_numbers(Column.of(path, name, plain.mask(_is_blank(plain)))).cells
     return pd.to_numeric(plain, errors="coerce")
 
 
