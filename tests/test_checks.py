@@ -12,7 +12,7 @@ from shm_lightning import InputError, Record, Structure, Survey, find_damage, si
 from shm_lightning.identify.measurement import Measurement
 from shm_lightning.identify.pointwise import compare as compare_fits
 from shm_lightning.identify.pointwise import verified
-from shm_lightning.identify.spectral import survey_fit
+from shm_lightning.identify.spectral import search
 from shm_lightning.report.wording import headline
 from shm_lightning.structures import newmark
 from shm_lightning.structures.simulation import add_noise
@@ -82,7 +82,7 @@ def test_damage_during_a_record_is_not_averaged():
     early, late = shaken(SHEAR, 1), shaken(DAMAGED, 1)
     floors = np.vstack([early.acceleration[:1125], late.acceleration[1125:]])
     estimate = compare([replace(early, acceleration=floors)], [shaken(SHEAR, 2)])
-    assert "The frame changed during a record: storey 2" in said(estimate.reasons)
+    assert "The building changed during a record: storey 2" in said(estimate.reasons)
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,8 @@ def test_a_nominal_stiffness_four_times_too_high_is_no_loss(method):
 
 def test_a_loss_in_every_storey_names_the_rate():
     estimate = compare([replace(shaken(SHEAR, 1), rate=50 * 200 / 256)], [shaken(SHEAR, 2)])
-    assert estimate.common_shift == pytest.approx(0.39, abs=0.005)
+    assert all(found.low < 0.39 < found.high for found in (estimate.overall, *estimate.storeys))
+    assert (estimate.overall.verdict, verdicts(estimate.storeys)) == ("softer", ["damaged"] * 4)
     assert "a wrong rate: it would vanish if the record were sampled at 50" in said(estimate.notes)
 
 
@@ -138,9 +139,11 @@ def test_a_record_of_a_few_periods_is_unreliable():
 
 
 def test_a_fit_that_stops_early_is_unreliable(monkeypatch):
-    descend = survey_fit.descend
-    monkeypatch.setattr(survey_fit, "descend", lambda fits, prior: descend(fits, prior, 0))
-    assert "did not converge" in said(compare([shaken(DAMAGED, 1)], [shaken(SHEAR, 2)]).reasons)
+    descend = search.descend
+    monkeypatch.setattr(search, "descend", lambda *given: [descend(*given)[0].ended(0, False)])
+    assert "did not converge" in said(
+        compare([shaken(DAMAGED, 1)], [], stiffness=STIFFNESS).reasons
+    )
 
 
 def test_the_assumptions_are_noted():

@@ -49,7 +49,7 @@ def test_files_in_and_a_report_out(surveyed):
         assert text in page
     assert "<script" not in page
     assert set(re.findall(r'(?:src|href)="(.{5})', page)) == {"data:"}
-    assert "variation: 0.02" in Path("run/config.yaml").read_text()
+    assert "variation: 0.08" in Path("run/config.yaml").read_text()
     again = surveyed("identify", *FILES, "--out=run")
     assert (again.status, "not overwritten" in again.err) == (2, True)
 

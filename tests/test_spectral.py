@@ -96,7 +96,8 @@ def test_a_cold_day_is_a_common_shift_and_no_alarm():
     assert estimate.common_shift == pytest.approx(0.015, abs=0.002)
     strict = compare(*records, variation=0)
     assert verdicts(strict.storeys) == ["damaged"] * 4
-    np.testing.assert_array_equal(strict.loss, estimate.loss)
+    np.testing.assert_allclose(strict.loss, 0.015, atol=0.003)
+    np.testing.assert_allclose(estimate.loss, 0, atol=0.003)
 
 
 @pytest.mark.parametrize(
@@ -182,11 +183,11 @@ def test_verdicts_follow_their_definition():
         (0.022, 0.01): "undetermined",  # clear of zero alone, but not among six storeys
         (0.02, 0.1): "undetermined",
     }
-    assert {case: judge(*case, 0.05 / 6, True).verdict for case in cases} == cases
-    change = np.log1p(-judge(0, 0.02, 0.01, True).detectable) + 0.02 * stats.norm.ppf(
+    assert {case: judge(*case, 0.05 / 6).verdict for case in cases} == cases
+    change = np.log1p(-judge(0, 0.02, 0.01).detectable) + 0.02 * stats.norm.ppf(
         np.arange(0.0005, 1, 0.001)
     )
-    found = [judge(-np.expm1(value), 0.02, 0.01, True).verdict == "damaged" for value in change]
+    found = [judge(-np.expm1(value), 0.02, 0.01).verdict == "damaged" for value in change]
     assert np.mean(found) == pytest.approx(0.8, abs=0.002)
 
 

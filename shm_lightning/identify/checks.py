@@ -6,6 +6,7 @@ from shm_lightning.arrays import Array
 from shm_lightning.identify.spectral.survey_fit import SurveyFit
 from shm_lightning.identify.survey import Survey
 from shm_lightning.modal.estimator import FEWEST_PERIODS
+from shm_lightning.records.record import Record
 from shm_lightning.structures.building import Building
 
 _WRONG_SCALE = 3.0  # of most storeys' stiffness, up or down
@@ -14,18 +15,25 @@ _FAR, _FAR_ERRORS = 0.05, 3.0  # from the likeliest log stiffness; and in its st
 _FAR_FREQUENCY = 0.02
 
 
-def of_records(survey: Survey, likeliest: SurveyFit) -> list[str]:
-    """Records that are broken, that no frame explains, or that do not belong together."""
-    reasons = [fault for r in survey.all_records for fault in r.faults or r.find_faults()]
-    reasons += likeliest.disagreements
-    reasons += [problem for diagnosis in likeliest.diagnoses for problem in diagnosis.problems]
+def of_channels(survey: Survey) -> list[str]:
+    return [
+        fault for record in survey.all_records for fault in record.faults or record.find_faults()
+    ]
+
+
+def of_length(record: Record, first_hz: float) -> list[str]:
+    reason = (
+        f"{record.source} holds fewer than {FEWEST_PERIODS} periods of the first mode, at "
+        f"{first_hz:.3g} Hz. Give a longer record."
+    )
+    return [reason] if record.duration * first_hz < FEWEST_PERIODS else []
+
+
+def of_frames(survey: Survey, likeliest: SurveyFit) -> list[str]:
+    """Records that no frame explains."""
+    reasons = [problem for diagnosis in likeliest.diagnoses for problem in diagnosis.problems]
     for fit in likeliest.fits:
-        record, first_hz = fit.lines.record, fit.frame.frequencies_hz[0]
-        if record.duration * first_hz < FEWEST_PERIODS:
-            reasons.append(
-                f"{record.source} holds fewer than {FEWEST_PERIODS} periods of the first mode, at "
-                f"{first_hz:.3g} Hz. Give a longer record."
-            )
+        reasons += of_length(fit.lines.record, fit.frame.frequencies_hz[0])
     if not likeliest.fits[0].converged:
         reasons.append(
             "The fit did not converge. Give longer records, or narrow the site file's band."

@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from shm_lightning.arrays import Array
 from shm_lightning.identify import checks, notes
-from shm_lightning.identify.estimate import Estimate
-from shm_lightning.identify.priors import CHANGE_SPREAD
+from shm_lightning.identify.changes.agreement import disagreements_in
+from shm_lightning.identify.estimate import Estimate, ModeTable
+from shm_lightning.identify.frame_findings import FrameChange
 from shm_lightning.identify.spectral.gaps import blind_storeys
 from shm_lightning.identify.spectral.survey_fit import SurveyFit
 from shm_lightning.identify.survey import Survey
-from shm_lightning.identify.verdicts import bound_as_deviation, common_shift
 from shm_lightning.records.record import Record
 from shm_lightning.structures.building import Building
+
+# A change during a record leaves more than this share of its power to unmeasured loads.
+_STEADY = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,74 +41,62 @@ class RecordFit:
     blind: int = 0
 
 
-def compare_states(survey: Survey, fits: Sequence[RecordFit], likeliest: SurveyFit) -> Estimate:
+def compare_states(
+    survey: Survey,
+    fits: Sequence[RecordFit],
+    likeliest: SurveyFit,
+    disagreeing: Sequence[str] | None = None,
+) -> Estimate:
     """The losses are those of `fits`, which are of `survey.all_records`.
 
-    An estimate's mean squared error is the variance of the likeliest one, plus the square of its
-    distance from that. So one account of error serves every method, however it found its answer.
+    `disagreeing` are the records of one state that differ, where that has been checked already.
     """
-    healthy, structure = len(survey.baselines), survey.structure
-    before, after = _states(survey, [fit.frame for fit in fits])
-    likely_before, likely_after = _states(survey, [fit.frame for fit in likeliest.fits])
-    judged = ["stiffness"]
-    if healthy and "beams" in after.members and "beams" in likely_after.members:
-        judged.append("beams")
-    change = after.logs(judged) - before.logs(judged)
-    distance = change - (likely_after.logs(judged) - likely_before.logs(judged))
-    likely_variance = likeliest.variance[: len(change)]
-
-    storeys = slice(structure.storeys)
+    healthy = len(survey.baselines)
     blind = max(blind_storeys(survey), *(fit.blind for fit in fits))
-    is_blind = np.resize(np.arange(structure.storeys) < blind, len(change))
-    likely_variance = likely_variance + is_blind * CHANGE_SPREAD**2
-    variance = likely_variance + distance**2
-    allowed = bound_as_deviation(structure.variation) ** 2
-    if not healthy:
-        allowed += bound_as_deviation(structure.tolerance) ** 2
+    change = FrameChange(survey, [fit.frame for fit in fits], likeliest, blind)
 
-    reasons = [reason for fit in fits for reason in fit.reasons]
-    reasons += checks.of_records(survey, likeliest)
-    reasons += checks.of_scale(survey, likely_after.stiffness / likely_before.stiffness)
+    reasons = [reason for fit in fits for reason in fit.reasons] + checks.of_channels(survey)
+    reasons += _disagreements(survey, likeliest) if disagreeing is None else disagreeing
+    reasons += checks.of_frames(survey, likeliest)
+    reasons += checks.of_scale(
+        survey, change.likely_after.stiffness / change.likely_before.stiffness
+    )
     if likeliest.explains:  # or else it is no measure of another fit
-        reasons += checks.of_distance(distance[storeys], np.sqrt(likely_variance[storeys]))
+        storeys = slice(survey.structure.storeys)
+        reasons += checks.of_distance(change.distance[storeys], change.likely_error[storeys])
         if not blind:
-            reasons += checks.of_frequency(after, likely_after)
-    shift = None if reasons else common_shift(change[storeys], np.sqrt(variance[storeys]))
-    deviation = np.sqrt(variance + allowed)
-    remarks = notes.of_model(survey, after, likeliest)
+            reasons += checks.of_frequency(change.after, change.likely_after)
+    remarks = notes.of_model(survey, change.after, likeliest)
     remarks += [note for fit in fits for note in fit.notes] + notes.of_records(survey)
     if not reasons:
-        remarks += notes.of_change(survey, change[storeys], deviation[storeys], shift)
-    return Estimate(
+        remarks += notes.of_change(survey, change.storeys, change.shift)
+    dampings = fits[0].damping.clip(min=0) if healthy else None, fits[healthy].damping.clip(min=0)
+    return Estimate.of(
+        survey,
         method=fits[0].method,
-        before=before,
-        after=after,
-        damping=fits[healthy].damping.clip(min=0),
-        deviation=deviation,
+        before=change.before,
+        after=change.after,
+        overall=change.overall,
+        spans=change.spans,
+        storeys=change.storeys,
+        beams=change.beams,
+        modes=_modes(change.before, change.after, *dampings),
         misfit=fits[healthy].misfit,
-        reasons=_once(reasons),
-        notes=_once(remarks),
-        records=tuple(record.source for record in survey.records),
-        simulated=any(record.simulated for record in survey.all_records),
-        baselines=tuple(record.source for record in survey.baselines),
-        baseline_damping=fits[0].damping.clip(min=0) if healthy else None,
-        common_shift=shift,
+        reasons=reasons,
+        notes=remarks,
+        common_shift=None if reasons else change.shift.as_loss,
         traces=fits[healthy].traces,
     )
 
 
-def _states(survey: Survey, frames: Sequence[Building]) -> tuple[Building, Building]:
-    """The healthy building and the one in question, each the geometric mean of its records'."""
-
-    def mean(some: Sequence[Building]) -> Building:
-        names = list(some[0].parameters)
-        return some[0].with_logs(names, np.mean([frame.logs() for frame in some], axis=0))
-
-    after = mean(frames[len(survey.baselines) :])
-    if survey.baselines:
-        return mean(frames[: len(survey.baselines)]), after
-    return after.with_parameters(stiffness=np.array(survey.structure.stiffness)), after
+def _disagreements(survey: Survey, likeliest: SurveyFit) -> list[str]:
+    alone = max(len(survey.baselines), len(survey.records)) == 1
+    steady = all(diagnosis.unmeasured < _STEADY for diagnosis in likeliest.diagnoses)
+    return [] if alone and steady else disagreements_in(survey)
 
 
-def _once(texts: list[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(texts))
+def _modes(before: Building, after: Building, healthy: Array | None, damping: Array) -> ModeTable:
+    old, new = ((frame.floor_matrix @ frame.modes()[1]).T for frame in (before, after))
+    numbers, floors = list(range(1, len(new) + 1)), tuple(range(1, after.storeys + 1))
+    hz = before.frequencies_hz, after.frequencies_hz
+    return ModeTable(numbers, floors, *hz, old, new, healthy, damping)

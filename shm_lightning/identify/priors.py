@@ -13,9 +13,7 @@ from shm_lightning.arrays import Array
 from shm_lightning.structures.building import Building
 
 _KIND_SPREAD = 3.0  # of all the columns together, of all the beams, and so on
-_MEMBER_SPREAD = 0.5  # of one from the others of its kind
 _PROPORTION_SPREAD = 1.5
-_MASS_SPREAD = 0.05  # of a floor's, where the record disagrees with the site file
 CHANGE_SPREAD = 0.5  # of a storey's stiffness, from the healthy state to the other
 _OTHER_CHANGE_SPREAD = 0.3  # the same for beams and other members
 _SOUND_SPREAD = 0.01  # and for those where they are sound, since no model of them is exact
@@ -38,11 +36,15 @@ class Prior:
         centre: The likeliest building.
         free_mass: Whether the floors' masses are unknown too.
         only_storeys_change: Whether beams and other members are sound in both states.
+        mass_spread: Of a floor's, where they are unknown.
+        member_spread: Of one member from the others of its kind.
     """
 
     centre: Building
     free_mass: bool = False
     only_storeys_change: bool = False
+    mass_spread: float = 0.05
+    member_spread: float = 0.5
 
     @property
     def unknowns(self) -> tuple[str, ...]:
@@ -71,11 +73,6 @@ class Prior:
         )
         return Gaussian(np.tile(self.centre.logs(self.unknowns), count), np.linalg.inv(covariance))
 
-    def around(self, spread: float) -> Gaussian:
-        """For a record that differs from the centre by a common shift, and `spread` a storey."""
-        change = np.diag((self.labels == "stiffness") * spread**2)
-        return Gaussian(self.centre.logs(self.unknowns), np.linalg.inv(change + self._shift()))
-
     def _shift(self) -> Array:
         member = np.isin(self.labels, self.centre.members)
         return SHIFT_SPREAD**2 * np.outer(member, member) + _HELD**2 * np.eye(len(member))
@@ -84,6 +81,6 @@ class Prior:
         labels = self.labels
         member = np.isin(labels, self.centre.members)
         alone = np.select(
-            [member, labels == "mass"], [_MEMBER_SPREAD, _MASS_SPREAD], _PROPORTION_SPREAD
+            [member, labels == "mass"], [self.member_spread, self.mass_spread], _PROPORTION_SPREAD
         )
         return _KIND_SPREAD**2 * member * (labels == labels[:, None]) + np.diag(alone**2)

@@ -14,7 +14,9 @@ _SAME = 0.1  # between two frequencies that make one start
 
 def modes_of(record: Record, band: tuple[float, float] | None = None) -> ModeSet:
     """With the measured loads as inputs. A steady line is kept: a frame may have no damping."""
-    return find_modes(record.rate, record.acceleration, _loads(record), band=band, harmonics=False)
+    return find_modes(
+        record.rate, record.acceleration, loads_of(record), band=band, harmonics=False
+    )
 
 
 def first_mode_candidates(record: Record, mass: Array, count: int) -> list[float]:
@@ -25,7 +27,10 @@ def first_mode_candidates(record: Record, mass: Array, count: int) -> list[float
     shape = np.sin(np.pi * np.array(record.floors) / (2 * len(mass) + 1))
     sway = record.acceleration @ (mass[record.sensor_rows] * shape)
     together = replace(record, acceleration=sway[:, None], floors=record.floors[-1:])
-    found, peak = modes_of(together).frequencies_hz, highest_peak(record.rate, sway, _loads(record))
+    found, peak = (
+        modes_of(together).frequencies_hz,
+        highest_peak(record.rate, sway, loads_of(record)),
+    )
     others = found[np.abs(found / peak - 1) > _SAME].tolist()
     candidates = (
         [*others[:1], peak, *others[1:]] if others and others[0] < peak else [peak, *others]
@@ -33,6 +38,7 @@ def first_mode_candidates(record: Record, mass: Array, count: int) -> list[float
     return candidates[:count]
 
 
-def _loads(record: Record) -> Array | None:
+def loads_of(record: Record) -> Array | None:
+    """The measured ground motion or forces, (time, load)."""
     loads = [load for load in (record.ground, record.force) if load is not None]
     return np.column_stack(loads) if loads else None

@@ -3,21 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self, get_args
+from typing import Any, Self, get_args
 
 import numpy as np
 
 from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
+from shm_lightning.identify.cleaning import cleaned_record, cleaned_recording
 from shm_lightning.identify.repeats import refuse_repeats
-from shm_lightning.records.reading import read_record
+from shm_lightning.records.reading import read_recording, record_along
 from shm_lightning.records.record import Record
+from shm_lightning.records.recording import Direction
 from shm_lightning.records.site import Excitation, read_site
 from shm_lightning.records.structure import Structure
 from shm_lightning.structures.building import Building
 from shm_lightning.structures.kinds import starts_of
 
 _FEWEST_LINES = 24
+MOST_STOREYS = 60  # a frame's fit needs memory as their square
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,7 @@ class Survey:
         band: The frequencies to fit, Hz; found from the records if left out.
         source: What messages call the site.
         building: A model to start from, in place of one of `structure.model`'s kind.
+        along_y: The same records along y, where they have that direction and a baseline.
     """
 
     structure: Structure
@@ -41,6 +45,7 @@ class Survey:
     band: tuple[float, float] | None = None
     source: str = "the site"
     building: Building | None = None
+    along_y: "Survey | None" = None
 
     def __post_init__(self) -> None:
         excitation = str(self.excitation).strip().lower()
@@ -52,6 +57,11 @@ class Survey:
         object.__setattr__(self, "excitation", excitation)
         if not self.records:
             raise InputError("Give at least one record.")
+        if self.structure.storeys > MOST_STOREYS:
+            raise InputError(
+                f"{self.source}: losses can be found for up to {MOST_STOREYS} storeys. Count "
+                "several storeys as one, or use `shm modes` or `shm event`."
+            )
         if self.structure.stiffness is None and not self.baselines:
             raise InputError(
                 f"{self.source}: structure.stiffness is missing, and there is no baseline. Give "
@@ -66,6 +76,8 @@ class Survey:
             self._check_channels(record)
             self._check_band(record)
         refuse_repeats(self.baselines, self.records)
+        for state in ("records", "baselines"):
+            object.__setattr__(self, state, list(map(cleaned_record, getattr(self, state))))
 
     def _check_channels(self, record: Record) -> None:
         storeys, problem = self.structure.storeys, None
@@ -106,8 +118,21 @@ class Survey:
         """From a site file and the records' files."""
         known = read_site(Path(site))
         structure = known.required_structure()
-        after, before = ([read_record(p, known) for p in ps] for ps in (records, baselines))
-        return cls(structure, known.excitation, after, before, known.band, str(site))
+        states = [
+            [cleaned_recording(read_recording(name, known)) for name in names]
+            for names in (records, baselines)
+        ]
+
+        def along(direction: Direction, **more: Any) -> Any:
+            after, before = ([record_along(r, known, direction) for r in state] for state in states)
+            stiffness = {} if direction == "x" else {"stiffness": None}
+            own = structure.model_copy(update=stiffness)
+            return cls(own, known.excitation, after, before, known.band, str(site), **more)
+
+        channels = [channel for recording in states[0] for channel in recording.channels]
+        has_y = any(c.place and c.place.direction == "y" and not c.is_input for c in channels)
+        both = has_y and baselines and known.excitation != "force"
+        return along("x", along_y=along("y") if both else None)
 
     @property
     def all_records(self) -> list[Record]:

@@ -1,6 +1,8 @@
-"""From a change of stiffness and its standard error to an interval and a verdict."""
+"""From a change of stiffness and its uncertainty to an interval and a verdict."""
 
 import math
+from collections.abc import Sequence
+from itertools import pairwise
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -13,17 +15,19 @@ _FALSE_ALARMS = 0.05  # for the frame as a whole
 _BEAMS_SHARE = 0.2  # of that, where beams are judged too
 _POWER = 0.8
 LARGEST_UNCHANGED = 0.15
+_WORST_FIRST = ("damaged", "softer", "undetermined", "stiffer", "unchanged")
 
 
 class Finding(NamedTuple):
-    """What is known of one storey's columns, or of one floor's beams.
+    """What is known of a storey, a span, a floor's beams or the whole building.
 
     Attributes:
         loss: The fraction of stiffness lost.
         low: The 95% interval's lower end.
         high: Its upper end.
-        verdict: `damaged`, `stiffer`, `unchanged` or `undetermined`.
+        verdict: `damaged` (`softer` for the whole), `stiffer`, `unchanged` or `undetermined`.
         detectable: The smallest loss that would be called damaged four times in five.
+        direction: `x` or `y`.
     """
 
     loss: float
@@ -31,21 +35,42 @@ class Finding(NamedTuple):
     high: float
     verdict: str
     detectable: float
+    direction: str = "x"
 
 
-def judge(loss: float, deviation: float, chance: float, trusted: bool) -> Finding:
+class Span(NamedTuple):
+    """The storeys between two levels that have sensors, and their loss in series."""
+
+    storeys: tuple[int, ...]
+    finding: Finding
+
+
+def judge(loss: float, deviation: float, chance: float) -> Finding:
     """`deviation` is the standard error of log(1 − loss), and `chance` that of a false alarm."""
     change = math.log1p(-loss)
-    critical = NormalDist().inv_cdf(1 - chance / 2)
     low, high = (-math.expm1(change + sign * Z95 * deviation) for sign in (1, -1))
-    if not trusted:
-        verdict = "undetermined"
-    elif abs(change) > critical * deviation:
+    if abs(change) > NormalDist().inv_cdf(1 - chance / 2) * deviation:
         verdict = "damaged" if loss > 0 else "stiffer"
     else:
-        verdict = "unchanged" if low <= 0 <= high < LARGEST_UNCHANGED else "undetermined"
-    detectable = -math.expm1(-(critical + NormalDist().inv_cdf(_POWER)) * deviation)
-    return Finding(loss, low, high, verdict, detectable)
+        verdict = without_a_change(low, high)
+    return Finding(loss, low, high, verdict, detectable(deviation, chance))
+
+
+def judge_whole(change: float, deviation: float, directions: int) -> Finding:
+    """From the first mode's change of log stiffness. The worse of two needs more room."""
+    room = NormalDist().inv_cdf(1 - _FALSE_ALARMS / 2 / directions) / Z95
+    found = judge(-math.expm1(change), room * deviation, _FALSE_ALARMS)
+    return found._replace(verdict=found.verdict.replace("damaged", "softer"))
+
+
+def without_a_change(low: float, high: float) -> str:
+    """The verdict where no change is significant."""
+    return "unchanged" if low <= 0 <= high < LARGEST_UNCHANGED else "undetermined"
+
+
+def detectable(deviation: float, chance: float) -> float:
+    reach = NormalDist().inv_cdf(1 - chance / 2) + NormalDist().inv_cdf(_POWER)
+    return -math.expm1(-reach * deviation)
 
 
 def chances(storeys: int, beams: int) -> list[float]:
@@ -55,13 +80,18 @@ def chances(storeys: int, beams: int) -> list[float]:
     return [_FALSE_ALARMS * part for part in parts]
 
 
-def common_shift(change: Array, deviation: Array) -> float | None:
-    """The loss that most storeys share, if any, from each one's change of log stiffness."""
-    middle = float(np.median(change))
-    alike = np.abs(change - middle) < np.maximum(Z95 * deviation, abs(middle) / 4)
-    moved = change * np.sign(middle) > Z95 * deviation
-    shared = np.count_nonzero(alike & moved) >= max(2, 0.6 * len(change))
-    return -math.expm1(middle) if shared else None
+def worst(findings: Sequence[Finding]) -> Finding:
+    return min(findings, key=lambda found: (_WORST_FIRST.index(found.verdict), -found.loss))
+
+
+def spans_between(floors: Sequence[int]) -> list[tuple[int, ...]]:
+    """The storeys of each span, for the floors that have sensors."""
+    return [tuple(range(below + 1, above + 1)) for below, above in pairwise([0, *floors])]
+
+
+def in_series(loss: Array, stiffness: Array) -> Array:
+    """Several storeys' loss of log stiffness, (..., storey), as that of all of them in series."""
+    return np.log(np.exp(loss) @ (1 / stiffness) / np.sum(1 / stiffness))
 
 
 def bound_as_deviation(bound: float) -> float:

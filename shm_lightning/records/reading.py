@@ -51,8 +51,13 @@ def read_recording(
 
 def read_record(name: str | Path, site: Site, direction: Direction = "x") -> Record:
     """The building's motion along one direction, in SI."""
-    storeys = site.structure.storeys if site.structure else None
-    record = Record.of(read_recording(name, site), direction, storeys)
+    return record_along(read_recording(name, site), site, direction)
+
+
+def record_along(recording: Recording, site: Site, direction: Direction) -> Record:
+    """The same for a recording that has been read with that site."""
+    name, storeys = recording.source, site.structure.storeys if site.structure else None
+    record = Record.of(recording, direction, storeys)
     if record.ground is not None and site.excitation != "ground":
         unused = (
             f"The ground's motion in {name} is not used, as the excitation is {site.excitation}."

@@ -86,7 +86,7 @@ class Structure(Section):
     drift_limits: DriftLimits | None = None
     model: Annotated[str, BeforeValidator(lower), AfterValidator(_known_model)] = "auto"
     tolerance: Fraction = 0.10
-    variation: Fraction = 0.02
+    variation: Fraction = 0.08
 
     def __init__(self, **keys: Any) -> None:
         try:

@@ -46,13 +46,12 @@ def frame_drawing(estimate: Estimate) -> dict[str, Any]:
 
 def mode_shapes(estimate: Estimate) -> list[list[str]]:
     """The points of the lowest modes' shapes, before and after, in a 100 × 160 box."""
-    before, after = (
-        (frame.floor_matrix @ frame.modes()[1]).T[:_MOST_MODES]
-        for frame in (estimate.before, estimate.after)
-    )
-    levels = np.linspace(155, 5, len(estimate.loss) + 1)
+    modes = estimate.modes
+    before, after = modes.before_shapes[:_MOST_MODES], modes.after_shapes[:_MOST_MODES]
+    levels = 155 - 150 * np.array([0, *modes.floors]) / len(estimate.storeys)
     pairs = []
     for old, new in zip(before, after, strict=True):
+        old, new = old / np.linalg.norm(old), new / np.linalg.norm(new)
         scale = 42 / max(abs(old).max(), abs(new).max()) * np.sign(old[0] or 1)
         shapes = (50 + scale * np.append(0, shape) for shape in (old, new * np.sign(old @ new)))
         pairs.append([" ".join(map("{:.1f},{:.1f}".format, shape, levels)) for shape in shapes])

@@ -11,15 +11,15 @@ from shm_lightning.report.frame import Provenance, render
 def identification_page(
     estimate: Estimate, survey: Survey, figures: Mapping[str, bytes], origin: Provenance
 ) -> bytes:
-    before, after = estimate.before.frequencies_hz, estimate.frequencies_hz
+    before, after = estimate.modes.before_hz, estimate.modes.after_hz
     modes = {
-        "Mode": range(1, len(after) + 1),
+        "Mode": estimate.modes.numbers,
         "Before (Hz)": [f"{hz:.3f}" for hz in before],
         "After (Hz)": [f"{hz:.3f}" for hz in after],
         "Change": [f"{change:+z.2%}" for change in after / before - 1],
     }
     for heading, ratios in (
-        ("Damping before", estimate.baseline_damping),
+        ("Damping before", estimate.modes.before_damping),
         ("Damping after", estimate.damping),
     ):
         if ratios is not None:

@@ -1,23 +1,112 @@
-"""From a survey to an estimate, by the spectral method."""
+"""The default method: from a survey to an estimate, in the steps that its records support.
+
+With a baseline, the change in the modes is judged first, since that needs no exact model. A frame
+that is fitted to the whole spectrum is more precise, and tells columns from beams, but misleads
+where the building is no such frame. So it gives the answer only where the modes bear it out.
+"""
 
 from dataclasses import replace
 
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from shm_lightning.errors import InputError
+from shm_lightning.identify.changes.agreement import disagreements
+from shm_lightning.identify.changes.broad_model import fit_modes
+from shm_lightning.identify.changes.comparison import Healthy, ModalComparison, NoModesError
+from shm_lightning.identify.changes.result import estimate_of
 from shm_lightning.identify.comparison import RecordFit, compare_states
 from shm_lightning.identify.estimate import Estimate
-from shm_lightning.identify.spectral.survey_fit import fit_survey
+from shm_lightning.identify.spectral.survey_fit import SurveyFit, fit_survey
 from shm_lightning.identify.survey import Survey
 
+_FRAME_MISFIT = 1.0  # χ² a feature, in most modes
+_UNMEASURED = 0.1  # of the power, that a frame may leave to loads beside the measured one
 
+
+@ThreadpoolController().wrap(limits=1)  # the matrices are too small to gain from threads
 def identify(survey: Survey) -> Estimate:
-    """Each storey's loss of stiffness, with its interval and verdict."""
-    likeliest, first = fit_survey(survey), len(survey.baselines)
+    """Whether the building is softer, and each span's and storey's loss, with their verdicts."""
+    if not survey.baselines:
+        return _by_frame(survey, fit_survey(survey))
+    directions = 1 + bool(survey.along_y)
+    estimate = _along_x(survey, directions)
+    if survey.along_y is None:
+        return estimate
+    try:
+        return estimate.beside(estimate_of(*_by_modes(survey.along_y), directions), "y")
+    except NoModesError:
+        unseen = "The records show no first mode along y in common, so only x was judged."
+        return replace(estimate, notes=(*estimate.notes, unseen))
+
+
+def _along_x(survey: Survey, directions: int) -> Estimate:
+    try:
+        compared, reasons = _by_modes(survey)
+    except NoModesError:  # the frame's checks say what is wrong, if anything is
+        return _by_frame(survey, fit_survey(survey))
+    by_modes = estimate_of(compared, reasons, directions)
+    if by_modes.reasons or not _may_be_a_frame(compared):
+        return by_modes
+    try:
+        likeliest = fit_survey(survey)
+    except InputError:
+        return by_modes
+    frame = _by_frame(survey, likeliest, disagreeing=[])
+    if not _holds(frame, likeliest, compared):
+        return by_modes
+    return replace(frame, overall=by_modes.overall) if directions > 1 else frame
+
+
+def _by_modes(survey: Survey) -> tuple[ModalComparison, list[str]]:
+    """With the reasons to doubt that the records are whole and belong together."""
+    healthy = Healthy(survey, survey.baselines)
+    records = list(map(healthy.observe, survey.records))
+    reasons = healthy.faults(records) or disagreements(healthy, [healthy.observed, records])
+    return ModalComparison(healthy, healthy.observed, records), reasons
+
+
+def _by_frame(
+    survey: Survey, likeliest: SurveyFit, disagreeing: list[str] | None = None
+) -> Estimate:
     fits = [
         RecordFit("spectral", fit.frame, fit.damping, diagnosis.misfit)
         for fit, diagnosis in zip(likeliest.fits, likeliest.diagnoses, strict=True)
     ]
+    first = len(survey.baselines)
     low, high = likeliest.fits[first].lines.band
     return replace(
-        compare_states(survey, fits, likeliest),
+        compare_states(survey, fits, likeliest, disagreeing),
         band_hz=(float(low), float(high)),
         spectra=likeliest.diagnoses[first].spectra,
+    )
+
+
+def _may_be_a_frame(compared: ModalComparison) -> bool:
+    """Whether the healthy modes are most of a frame's, and nothing that a frame lacks changed."""
+    healthy, explained = compared.healthy, compared.explained
+    survey = healthy.survey
+    if 2 * len(set(compared.numbers)) < explained.storeys:
+        return False
+    nuisances = (explained.chances(kind, explained.storeys) for kind in ("soil", "mass", "gain"))
+    disturbed = any(chances.sum() > 0.5 for chances in nuisances)
+    starts = survey.starts() + (survey.starts("moment_frame") if survey.chooses_model else [])
+    for start in starts:
+        fit = fit_modes(start, healthy.reference, healthy.floors)
+        if np.quantile(fit.misfits, 0.7) < _FRAME_MISFIT:
+            # The broad model has no beams, and takes a loss in them for one of its nuisances.
+            return not disturbed or "beams" in start.members
+    return False
+
+
+def _holds(frame: Estimate, likeliest: SurveyFit, compared: ModalComparison) -> bool:
+    """Whether the frame explains the records, and the change in their modes."""
+    pairs = zip(likeliest.fits, likeliest.diagnoses, strict=True)
+    unmeasured = max(diagnosis.unmeasured * bool(fit.lines.measured) for fit, diagnosis in pairs)
+    stiffer = any(found.verdict == "stiffer" for found in (*frame.storeys, *frame.beams))
+    return (
+        not frame.reasons
+        and unmeasured < _UNMEASURED
+        and (not stiffer or any(span.finding.verdict == "stiffer" for span in compared.spans))
+        and compared.bears_out(frame.before, frame.after)
     )

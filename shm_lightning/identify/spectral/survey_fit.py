@@ -11,7 +11,6 @@ from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
 from shm_lightning.identify.priors import Prior
 from shm_lightning.identify.spectral import gaps
-from shm_lightning.identify.spectral.agreement import disagreements
 from shm_lightning.identify.spectral.descent import descend
 from shm_lightning.identify.spectral.diagnosis import Diagnosis, diagnose
 from shm_lightning.identify.spectral.fit import Fit
@@ -31,18 +30,18 @@ class SurveyFit:
         fits: One a record, baselines first.
         diagnoses: Likewise.
         prior: That they were fitted with.
-        variance: Of the change in each member's logarithm, from the baselines to the records.
-            With no baseline, of the logarithm itself.
+        covariance: Of the change in the members' logarithms, from the baselines to the records.
+            With no baseline, of the logarithms themselves.
+        variance: Its diagonal, with the doubt that rival frames add.
         widening: The factor on the standard errors that the model's misfit has caused.
-        disagreements: Records of one state, or parts of one record, that differ; in words.
     """
 
     fits: list[Fit]
     diagnoses: list[Diagnosis]
     prior: Prior
+    covariance: Array
     variance: Array
     widening: float
-    disagreements: list[str]
 
     @property
     def explains(self) -> bool:
@@ -98,5 +97,4 @@ def _fit_survey(survey: Survey) -> SurveyFit:
     diagnoses = [
         f.diagnosis if f.fit is fit else diagnose(fit) for f, fit in zip(found, fits, strict=True)
     ]
-    differences = disagreements(survey, fits, diagnoses)
-    return SurveyFit(fits, diagnoses, prior, variance, widening, differences)
+    return SurveyFit(fits, diagnoses, prior, spread, variance, widening)

@@ -1,0 +1,1 @@
+"""Two states compared by their modes, with all else that moves a mode as a nuisance."""
