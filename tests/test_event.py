@@ -166,6 +166,19 @@ def test_a_swap_on_one_side_of_the_plan_which_the_floors_means_hide():
     assert "'c3' and 'c6' look misplaced" in event.reasons[0]
 
 
+def test_a_lower_floor_given_as_a_second_sensor_on_the_roof():
+    channels = [Channel(f"c{n}", None, Place(floor)) for n, floor in enumerate([0, 4, 4])]
+    event = assess_event(site_of(), Recording(RATE, noisy(shaken()[0])[:, [0, 1, 4]], channels))
+    assert "'c1' and 'c2' are given one place" in event.reasons[0]
+
+
+@pytest.mark.parametrize("floors", [[0, 4], [0, 1, 4]])
+def test_relative_accelerations_given_as_absolute(floors):
+    values = noisy(shaken()[0])
+    values[:, 1:] -= values[:, :1]
+    assert "set sensors.relative" in along_x(values, floors)[0].reasons[0]
+
+
 def test_twist_and_the_edges():
     """Sway along y and twist are two elastic responses. The sensors stand 6 m from the centre."""
     (sway, moved), (turn, turned) = shaken(0), shaken(2)

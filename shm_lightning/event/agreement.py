@@ -5,14 +5,14 @@ first mode each floor sways further than the one below. Up to that mode its defl
 changes, even as it yields, so a floor's motion is a weighted mean of those above and below it.
 """
 
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from shm_lightning.arrays import Array
 from shm_lightning.event.checks import Screening, named
-from shm_lightning.event.levels import Level, Sensor, floors_and_ground, levels, stacks
+from shm_lightning.event.levels import Level, Sensor, floors_and_ground, levels, offset_of, stacks
 from shm_lightning.event.resonance import (
     NEXT_MODE,
     first_resonance,
@@ -30,8 +30,10 @@ _LEAST_RISE = 0.95  # of the floor below, in the first mode
 _SHAPE_ERROR, _SHAPE_ERROR_AT_EDGE = 0.02, 0.06  # of the largest sway
 _MOST_MISFIT = 0.25  # of a weighted mean; higher modes and yielding give up to about 0.15
 _LEAST_MISFIT = 0.05  # of the floor's motion, that wrong weights must add for them to count
+_MOST_APART = 0.5  # of the larger motion, between sensors with one place
 _FALLEN_SILENT = 0.1  # of the least that another channel moves
 _WHAT_TO_CHECK = "Check for a wrong direction, unit or clock."
+_IF_RELATIVE = " If the floors' accelerations are relative to the ground, set sensors.relative."
 
 
 class _Between(NamedTuple):
@@ -65,6 +67,7 @@ def compare(screening: Screening, direction: Direction) -> float | None:
     if len(screening.faults) > count:
         hz = _rough_frequency(screening.rate, screening.along(direction)) or hz
     if hz:
+        _check_twins(screening, direction, hz)
         _check_order(screening, direction, hz)
         _check_between(screening, direction, hz)
     return hz
@@ -119,10 +122,11 @@ def _check_slow_motion(screening: Screening, direction: Direction, hz: float) ->
     agreement = correlation[np.abs(correlation).sum(1).argmax()]
     in_step = np.abs(agreement) > _IN_STEP
     gain = size / np.median(size[in_step])
+    hint = _IF_RELATIVE * bool(sensors[0].place.floor == 0 and size[0] > 2 * size[1:].max())
     if len(sensors) == 2:  # either may be at fault
         if not in_step.all() or size.max() > _MOST_GAIN * size.min():
             fault = "do not move together where a building moves as one body"
-            screening.doubt(sensors, f"{named(sensors)} {fault}. {_WHAT_TO_CHECK}")
+            screening.doubt(sensors, f"{named(sensors)} {fault}. {_WHAT_TO_CHECK}{hint}")
         elif correlation[0, 1] < 0:
             fault = f"{named(sensors)} move against each other, so one is reversed."
             screening.turn_round(sensors[1], f"{fault} Take {sensors[1].name!r}.")
@@ -135,9 +139,11 @@ def _check_slow_motion(screening: Screening, direction: Direction, hz: float) ->
         if sensor in proven:
             continue
         if not in_step[n]:
-            screening.leave_out(sensor, f"{name} does not move with the others. {_WHAT_TO_CHECK}")
+            fault = f"{name} does not move with the others. {_WHAT_TO_CHECK}"
+            screening.leave_out(sensor, fault, hint)
         elif not 1 / _MOST_GAIN < gain[n] < _MOST_GAIN:
-            screening.leave_out(sensor, f"{name} reads {gain[n]:.2g} times the others' motion.")
+            fault = f"{name} reads {gain[n]:.2g} times the others' motion."
+            screening.leave_out(sensor, fault, hint)
         elif agreement[n] * usual_sign < 0:
             screening.turn_round(sensor, f"{name} is reversed: it moves against the others.")
 
@@ -157,6 +163,20 @@ def _check_silence(screening: Screening, direction: Direction, hz: float) -> Non
         if silent.any() and has_one_below:
             fault = f"falls silent {silent.argmax() / rate:.0f} s in, while the building moves."
             screening.leave_out(sensor, f"{named([sensor])} {fault}")
+
+
+def _check_twins(screening: Screening, direction: Direction, hz: float) -> None:
+    """Sensors that are given one place are averaged, which a misplaced one would spoil."""
+    for pair in combinations(screening.along(direction), 2):
+        places = {(sensor.place.floor, offset_of(sensor)) for sensor in pair}
+        if len(places) > 1 or any(sensor.doubtful for sensor in pair):
+            continue
+        values = np.column_stack([sensor.values for sensor in pair])
+        sway, noise = _in_band(screening.rate, values, hz / 1.2, hz * 1.2)
+        apart = np.var(sway[:, 0] - sway[:, 1])
+        if apart > max(_MOST_APART**2 * sway.var(0).max(), _CLEAR * noise.sum()):
+            fault = "are given one place, but sway differently. Check their floors, and give `at`."
+            screening.doubt(list(pair), f"{named(list(pair))} {fault}")
 
 
 def _check_order(screening: Screening, direction: Direction, hz: float) -> None:

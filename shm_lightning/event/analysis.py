@@ -162,9 +162,9 @@ def _cut_short(screening: Screening) -> Iterator[str]:
     values = min(screening.sensors, key=lambda sensor: sensor.place.floor).values
     seconds = np.array_split(values, max(3, int(len(values) / screening.rate)))
     sizes = np.array([second.std() for second in seconds])
-    for end, size in (("begins", sizes[0]), ("ends", sizes[-1])):
-        if size > _STILL_SHAKING * sizes.max():
-            yield f"The record {end} during the shaking, so the largest drift may lie outside it."
+    ends = {"begins": sizes[0], "ends": sizes[-1]}
+    if loud := " and ".join(end for end in ends if ends[end] > _STILL_SHAKING * sizes.max()):
+        yield f"The record {loud} during the shaking, so the largest drift may lie outside it."
 
 
 def _span_notes(spans: tuple[Span, ...]) -> Iterator[str]:

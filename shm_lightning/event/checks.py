@@ -32,9 +32,9 @@ class Screening:
         along = [sensor for sensor in self.sensors if sensor.place.direction == direction]
         return sorted(along, key=lambda sensor: (sensor.place.floor, -np.hypot(*sensor.place.at)))
 
-    def leave_out(self, sensor: Sensor, fault: str) -> None:
+    def leave_out(self, sensor: Sensor, fault: str, hint: str = "") -> None:
         self.sensors.remove(sensor)
-        self._say([sensor], f"{fault} It is left out.")
+        self._say([sensor], f"{fault} It is left out.{hint}")
 
     def doubt(self, sensors: list[Sensor], fault: str) -> None:
         names = {sensor.name for sensor in sensors}

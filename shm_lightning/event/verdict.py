@@ -8,6 +8,7 @@ from shm_lightning.event.frequency import Frequency, Track
 
 SOUND_DROP = 1 / 6  # a sound building can fall this far in strong shaking, and recover in minutes
 _UNSOUND_DROP = 0.2  # none falls this far
+_BORDER = 0.18  # between the two, so that a small error carries neither across
 _RULED_OUT = 0.1  # `unchanged` rules this out: a fifth of the stiffness
 _WANDER = 0.05  # between two quiet stretches of a sound building's record
 _BY_AMPLITUDE, _MOST_BY_AMPLITUDE = 0.02, 0.03  # drop for each e-fold of amplitude, and in all
@@ -37,7 +38,7 @@ def judge(track: Track) -> Judgement:
 
     drop, least, most = drops = _drop(start, end)
     change = f"The frequency went from {start.hz:.3g} to {end.hz:.3g} Hz"
-    if drop > SOUND_DROP and least > _RULED_OUT:
+    if least > SOUND_DROP or (drop > _BORDER and least > _RULED_OUT):
         reason = f"{change}, a drop of {drop:.0%}: more than shaking does to a sound building."
         return Judgement("softer", reason, drops)
     deepest, surely, _ = _drop(start, track.lowest)
@@ -54,8 +55,8 @@ def judge(track: Track) -> Judgement:
         return Judgement("unchanged", f"{change}, within what a sound building does.", drops)
     if drop < 0 and most < _RULED_OUT:
         why = f"{change}. Shaking does not stiffen a building, so the start is in doubt."
-    elif least > 0 and drop < SOUND_DROP:
-        why = f"{change}, a drop of {drop:.0%}. A sound building can recover that much in minutes."
+    elif least > 0 and drop < _BORDER:
+        why = f"{change}, a drop of {drop:.0%}. A sound building can recover about that in minutes."
     else:
         why = f"{change}, but the drop may be anything from {least:z.0%} to {most:z.0%}."
     return undetermined(why)._replace(drop=drops)

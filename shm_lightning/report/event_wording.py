@@ -77,8 +77,11 @@ def where_to_look(event: Event) -> list[str]:
             line += f", and {percent(edge.drift.peak)} at the {edge.side} edge"
             if (at_edge := _state(event, span, edge.drift)) != state:
                 state += f", and {at_edge} at that edge"
-        if event.directions[span.direction].limits:
+        if limits := event.directions[span.direction].limits:
             line += f". Damage state: {state}"
+            highest = max(drift.high for drift in (span.drift, *(e.drift for e in span.edges)))
+            if (possible := limits.state(highest)) != limits.state(span.worst_drift):
+                line += f", though the interval reaches {possible}"
         if len(span.storeys) > 1:
             line += ". That is their mean, and one storey may be worse"
         lines.append(f"{line}.")
