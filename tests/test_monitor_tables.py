@@ -90,6 +90,13 @@ def test_a_fall_of_all_modes_is_told_from_the_weather_by_the_conditions():
     assert [a.start >= times(days)[400] for a in judged(days, hz, degrees).alarms] == [True]
 
 
+def test_one_modes_lapse_in_the_healthy_period_does_not_blind_the_others():
+    days, degrees, hz = bridge(15)
+    hz[60:74, 2] *= 0.94  # another peak was taken for it
+    hz[400:, 0] *= 0.975
+    assert [a.start >= times(days)[400] for a in judged(days, hz, degrees).alarms] == [True]
+
+
 def test_one_mode_that_stiffens_is_a_change_too():
     days, degrees, hz = bridge(4)
     hz[400:, 1] *= 1.04

@@ -12,9 +12,9 @@ from scipy import special
 from shm_lightning.arrays import Array
 from shm_lightning.monitor.normal import YEAR, Expectation, unseen_season
 from shm_lightning.monitor.statistics import (
+    Covariance,
     correlation,
     correlation_time,
-    mahalanobis,
     median,
     running_median,
     scatter,
@@ -32,13 +32,14 @@ _LOOKS = 3  # independent ones, in the time of one window
 _ONCE = 0.05  # the chance that is allowed to errors which are drawn once, and not at each look
 _RISE = 0.7  # of a rise, which is put down to chance: damage lowers frequencies
 _PRIOR_DAYS = 10  # what the assumptions below are worth
+_EXCURSIONS = 3  # of the healthy period, which widen the limit each in its own direction
 _CLEAR = 0.6  # of the limit
 _MEDIAN = 1.5  # a median's variance over a mean's
 
 # Assumed, as standard deviations: drift too slow for the healthy period to show.
 _DRIFT, _DRIFT_DAYS = 0.2, 50.0  # of a mode's noise; more where the period is under so many days
 _OWN_DRIFT, _SHARED_DRIFT = 0.0005, 0.0015  # in seasons not seen
-_GROWTH = 0.6  # drift's variance goes as this power of the time over which it is watched
+_GROWTH = 0.6  # drift's variance goes as this power of a random walk's
 
 
 class Spell(NamedTuple):
@@ -112,7 +113,8 @@ def control_chart(
     trained = (residual / size)[healthy]
     independent = count / np.median([correlation_time(column) for column in trained.T])
     own = np.hypot(expected.own, vague)
-    score = mahalanobis(residual, size, correlation(trained, independent), own, expected.shared)
+    terms = [(size, correlation(trained, independent))]
+    score = Covariance(terms, own, expected.shared).distance(residual)
     limit = _limit(residual, OUTLIER_RATE, count - 1)
     if count * OUTLIER_RATE > 0.5:  # enough rows to show tails heavier than a Gaussian's
         limit *= max(1, np.quantile((score / limit)[healthy], 1 - 2 * OUTLIER_RATE))
@@ -158,7 +160,9 @@ class _Residuals:
         change, size = lately(residual), lately(self.size)
         chance = FALSE_ALARMS_A_YEAR * window * self.step / (_LOOKS * YEAR)
         nominal = _limit(change, min(chance, OUTLIER_RATE / 5), freedom)[:, None]
-        pattern = _median_covariance((residual / self.size)[healthy], window, span)
+        noise, drift = _median_covariances((residual / self.size)[healthy], window, span)
+        terms = [(size, noise), (size * self._growth(span), drift)]
+        scale = np.sqrt(sum(sizes**2 * np.diag(pattern) for sizes, pattern in terms))
         once = _limit(change, _ONCE, freedom)[:, None] / nominal
         season = unseen_season(self.days, healthy)[:, None]
         own = np.sqrt(
@@ -168,11 +172,13 @@ class _Residuals:
         )
         shared = once * lately(expected.shared)
         shared = np.copysign(np.hypot(shared, _SHARED_DRIFT * season), shared)
-        scale = np.sqrt(np.diag(pattern)) * size
         rise = np.minimum(change, change - _along(change, shared, np.hypot(scale, own))).clip(0)
-        lenient = np.hypot(own, _RISE * rise / nominal)
-        distance = mahalanobis(change, size, pattern, lenient, shared)
+        covariance = Covariance(terms, np.hypot(own, _RISE * rise / nominal), shared)
+
         # Nothing that the healthy period itself showed is a change.
+        shown = _excursions((change / nominal / margin)[healthy], covariance.at(healthy))
+        covariance = covariance._replace(terms=[(size, noise + shown), terms[1]])
+        distance = covariance.distance(change)
         limit = nominal[:, 0] * np.nanmax((distance / nominal[:, 0])[healthy], initial=margin)
 
         # Frost raises most modes, though not alike, and lowers none.
@@ -183,11 +189,37 @@ class _Residuals:
         frozen &= distance > limit
 
         last = np.flatnonzero(np.isfinite(residual).any(1))[-1]
-        each = np.where(np.isfinite(change[last]), np.eye(len(pattern)), np.nan)
-        now = [np.broadcast_to(values[last], each.shape) for values in (size, own, shared)]
-        per_unit = mahalanobis(each, now[0], pattern, now[1], now[2])
+        each = np.where(np.isfinite(change[last]), np.eye(len(noise)), np.nan)
+        per_unit = covariance._replace(own=own).at(np.full(len(each), last)).distance(each)
         detectable = limit[last] / np.where(per_unit > 0, per_unit, np.nan)
         return Change(window, change, distance / limit, frozen, detectable)
+
+    def _growth(self, span: float) -> Array:
+        """The drift to expect over that which `span` healthy days have shown, (row, 1).
+
+        A random walk's variance about its mean over that span is twice as large at its end, and
+        gains six times as much in each further span. A structure's grows more slowly than that,
+        and no further after a year.
+        """
+        since = (self.days - self.days[self.healthy][-1]).clip(0)[:, None]
+        return (2 + 6 * since / span).clip(max=max(1, YEAR / span)) ** (_GROWTH / 2)
+
+
+def _excursions(change: Array, covariance: Covariance) -> Array:
+    """What the first pattern must gain to hold the largest of the changes that pass one.
+
+    Each widens it in its own direction only, so that one mode's lapse does not blind the others.
+    """
+    (size, pattern), *others = covariance.terms
+    added = np.zeros_like(pattern)
+    for _ in range(_EXCURSIONS):
+        wider = covariance._replace(terms=[(size, pattern + added), *others])
+        ratios = np.nan_to_num(wider.distance(change))
+        if ratios[row := ratios.argmax()] <= 1:
+            break
+        excursion = np.nan_to_num(change[row] / size[row])
+        added += np.outer(excursion, excursion)
+    return added
 
 
 def _along(change: Array, shared: Array, own: Array) -> Array:
@@ -204,17 +236,17 @@ def _limit(residual: Array, chance: float, freedom: int) -> Array:
     return limits[np.maximum(np.isfinite(residual).sum(1), 1) - 1]
 
 
-def _median_covariance(trained: Array, window: int, span: float) -> Array:
-    """Of a running median of standardised residuals, (mode, mode).
+def _median_covariances(trained: Array, window: int, span: float) -> tuple[Array, Array]:
+    """Of a running median of standardised residuals over `span` days, each (mode, mode).
 
-    Noise averages out and drift does not. A year holds more drift than `span` days have shown.
+    The first is from noise, which averages out, and the second from drift, which does not.
     """
     counts = np.isfinite(trained).sum(0)
     noise = scatter(steps(trained)).clip(max=1)
     shown = min(window, max(FEWEST_RECORDS, len(trained) // 8))  # a window that fits many times
     medians = running_median(trained, shown)
     by_chance = _MEDIAN * noise**2 / shown * (1 + np.sqrt(shown / counts))
-    drift = np.sqrt(np.fmax(scatter(medians) ** 2 - by_chance, 0) * max(1, YEAR / span) ** _GROWTH)
+    drift = np.sqrt(np.fmax(scatter(medians) ** 2 - by_chance, 0))
     fast = np.sqrt(_MEDIAN * noise**2 / window + _DRIFT**2 * (1 + _DRIFT_DAYS / span))
     of_noise = correlation(steps(trained), len(trained) / 2) * np.outer(fast, fast)
-    return of_noise + correlation(medians, len(trained) / shown) * np.outer(drift, drift)
+    return of_noise, correlation(medians, len(trained) / shown) * np.outer(drift, drift)

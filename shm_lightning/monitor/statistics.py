@@ -1,5 +1,7 @@
 """Robust statistics of series with gaps. A series is (row, mode), with NaN where it is missing."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -78,17 +80,30 @@ def correlation(values: Array, samples: float) -> Array:
     return (axes * ((1 - shrinkage) * sizes.clip(0) + shrinkage)) @ axes.T
 
 
-def mahalanobis(residual: Array, size: Array, pattern: Array, own: Array, shared: Array) -> Array:
-    """√(rᵀ C⁻¹ r) over each row's present values, (row,).
+class Covariance(NamedTuple):
+    """Of each row: Σ diag(size) pattern diag(size) + diag(own²) + shared sharedᵀ.
 
-    C = diag(size) pattern diag(size) + diag(own²) + shared sharedᵀ, with `pattern` (mode, mode).
+    Attributes:
+        terms: Each a size, (row, mode), and a pattern, (mode, mode).
     """
-    seen, eye = np.isfinite(residual), np.eye(len(pattern))
-    r, size, shared = (np.where(seen, values, 0) for values in (residual, size, shared))
-    own = np.where(seen, own, 1)
-    squares = np.empty(len(r))
-    for rows in np.array_split(np.arange(len(r)), 1 + len(r) * eye.size // _CELLS):
-        covariance = pattern * size[rows, :, None] * size[rows, None]
-        covariance += eye * own[rows, None] ** 2 + shared[rows, :, None] * shared[rows, None]
-        squares[rows] = np.sum(r[rows] * np.linalg.solve(covariance, r[rows, :, None])[..., 0], 1)
-    return np.where(seen.any(1), np.sqrt(np.abs(squares)), np.nan)
+
+    terms: list[tuple[Array, Array]]
+    own: Array
+    shared: Array
+
+    def at(self, rows: Array) -> "Covariance":
+        terms = [(size[rows], pattern) for size, pattern in self.terms]
+        return Covariance(terms, self.own[rows], self.shared[rows])
+
+    def distance(self, residual: Array) -> Array:
+        """Mahalanobis's, √(rᵀ C⁻¹ r), over each row's present values, (row,)."""
+        seen, eye = np.isfinite(residual), np.eye(residual.shape[1])
+        r, squares = np.where(seen, residual, 0), np.empty(len(residual))
+        for rows in np.array_split(np.arange(len(r)), 1 + len(r) * eye.size // _CELLS):
+            terms, own, shared = self.at(rows)
+            matrix = eye * own[:, None] ** 2 + shared[:, :, None] * shared[:, None]
+            for size, pattern in terms:
+                matrix += pattern * size[:, :, None] * size[:, None]
+            matrix = np.where(seen[rows, :, None] & seen[rows, None], matrix, eye)
+            squares[rows] = np.sum(r[rows] * np.linalg.solve(matrix, r[rows, :, None])[..., 0], 1)
+        return np.where(seen.any(1), np.sqrt(np.abs(squares)), np.nan)
