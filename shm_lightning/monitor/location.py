@@ -79,25 +79,29 @@ def _identify(site: bytes, folder: Path, after: list[str], before: list[str]) ->
         (path := Path(scratch, "site.yaml")).write_bytes(site)  # with the rate filled in
         try:
             paths = [[folder / name for name in names] for names in (after, before)]
-            result = find_damage(Survey.read(path, paths[0], baselines=paths[1])).to_json()
+            estimate = find_damage(Survey.read(path, paths[0], baselines=paths[1]))
         except (InputError, np.linalg.LinAlgError) as error:  # the alarm stands without its place
             return _unknown(plain(str(error)))
+    storeys = [{"storey": n, **found._asdict()} for n, found in enumerate(estimate.storeys, 1)]
+    spans = [{"storeys": list(span.storeys), **span.finding._asdict()} for span in estimate.spans]
     return {
-        "status": result["status"],
-        "reasons": [plain(reason) for reason in result["reasons"]],
-        "damaged": _damaged(result),
+        "status": estimate.status,
+        "reasons": [plain(reason) for reason in estimate.reasons],
+        "damaged": _damaged(storeys, spans),
         "records": after,
         "baselines": before,
-        **{key: result[key] for key in ("overall", "spans", "storeys", "beams") if key in result},
+        "overall": estimate.overall._asdict(),
+        "spans": spans,
+        "storeys": storeys,
     }
 
 
-def _damaged(result: Mapping[str, Any]) -> list[dict[str, Any]]:
+def _damaged(storeys: list[dict[str, Any]], spans: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Single storeys where they can be told, and otherwise the spans that hold the damage."""
-    parts = [row | {"storeys": [row["storey"]]} for row in result["storeys"]]
+    parts = [row | {"storeys": [row["storey"]]} for row in storeys]
     told = {part["storey"] for part in parts if part["verdict"] == "damaged"}
-    parts += [span for span in result.get("spans", []) if told.isdisjoint(span["storeys"])]
-    keys = ("storeys", "loss", "low", "high")
+    parts += [span for span in spans if told.isdisjoint(span["storeys"])]
+    keys = ("storeys", "direction", "loss", "low", "high")
     return [{key: part[key] for key in keys} for part in parts if part["verdict"] == "damaged"]
 
 

@@ -110,6 +110,7 @@ def _where(found: Mapping[str, Any]) -> str:
     for part in found["damaged"]:
         low, high = min(part["storeys"]), max(part["storeys"])
         place = f"storey {low}" if low == high else f"storeys {low} to {high}"
+        place += " along y" * (part["direction"] == "y")
         places.append(
             f"{place}, a loss of {part['loss']:.0%} ({part['low']:.0%} to {part['high']:.0%})"
         )
