@@ -9,7 +9,7 @@ import argparse
 import shutil
 import sys
 import tempfile
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import product
 from pathlib import Path
 
@@ -27,29 +27,33 @@ from shm_lightning.monitor.tables import TimeTable
 
 DATA = HERE.parents[1] / "shared" / "data"
 Z24_SOUND, Z24_DAMAGED = datetime(1998, 8, 5, 6), datetime(1998, 8, 7)
-Z24_PERIODS = [
-    ("1997-11-11", "1998-04-30"),
-    ("1997-11-11", "1997-12-15"),
-    ("1998-03-01", "1998-04-15"),
-    ("1998-04-01", "1998-04-05"),
-    ("1998-07-20", "1998-07-25"),
-]
 WATCHED_DAYS, DAMAGED_DAYS = 120, 7
 
 
 def z24(scratch, _):
+    """Trained on the winter, and then on four days alone, from each 14th day that has records."""
     table = pd.read_csv(DATA / "z24/frequencies.csv", index_col=0, parse_dates=True)
-    for (first, last), heat in product(Z24_PERIODS, (DATA / "z24/temperatures.csv", None)):
+
+    def watch(first, last, heat):
         table[first:].to_csv(scratch / "hz.csv")
         result = monitor_structure(scratch / "hz.csv", last, conditions=heat, out=scratch / "out")
         rows = pd.DataFrame(result.rows).astype({"time": "datetime64[s]"})
         sound = rows[(rows.healthy == 0) & (rows.time <= Z24_SOUND)]
         damaged = rows[rows.time >= Z24_DAMAGED]
+        return {
+            "false alarms": sum(alarm.start <= Z24_SOUND for alarm in result.alarms),
+            "outliers": sound.outlier.mean(),
+            "first in alarm": damaged.time[damaged.alarm == 1].min(),
+            "share in alarm": damaged.alarm.mean(),
+        }
+
+    firsts = table[:"1998-07-31"].index.normalize().unique()[::14]
+    for heat in (DATA / "z24/temperatures.csv", None):
+        print(f"Z24, {'with' if heat else 'no'} temperatures:", watch(None, "1998-04-30", heat))
+        runs = pd.DataFrame([watch(day, day.date() + timedelta(3), heat) for day in firsts])
         print(
-            f"Z24, {first} to {last}, {'with' if heat else 'no'} temperatures:",
-            f"{sum(alarm.start <= Z24_SOUND for alarm in result.alarms)} false alarms,",
-            f"{sound.outlier.mean():.1%} outliers, in alarm from",
-            f"{damaged.time[damaged.alarm == 1].min()} for {damaged.alarm.mean():.1%} of the rows",
+            f"  {len(runs)} runs trained on four days: {runs['false alarms'].sum()} false alarms,",
+            f"{runs.outliers.mean():.1%} outliers, {runs['first in alarm'].count()} find it",
         )
 
 
