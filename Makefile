@@ -58,6 +58,7 @@ bench-accuracy: install $(PEERS)/.installed ## Measure errors and coverage; hour
 	$(BIN)/python benchmarks/event_accuracy.py $(PEERS)/bin/python
 	$(BIN)/python benchmarks/monitor_alarms.py
 	$(BIN)/python benchmarks/classifier_accuracy.py stand-in --minirocket $(PEERS)/bin/python
+	$(BIN)/python benchmarks/classifier_unknown.py
 
 ppinn-table1: ## The damage cases
 ppinn-table2: ## White noise: three cases by four noise levels, against response surfaces

@@ -1,8 +1,8 @@
 """Every classifier's errors on whole records, through `lightning fit`.
 
 python benchmarks/classifier_accuracy.py stand-in [--epochs 200] [--minirocket PYTHON]
+python benchmarks/classifier_accuracy.py eased [--epochs 200]
 python benchmarks/classifier_accuracy.py bearings FOLDER
-python benchmarks/classifier_accuracy.py frame FOLDER
 
 PYTHON is that of the peers' environment, .venv-peers/bin/python.
 """
@@ -12,6 +12,8 @@ import contextlib
 import io
 import json
 import tempfile
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -22,14 +24,15 @@ from processes import CONFIGS
 from datamodules.iit_mandi import stand_in
 from shm_lightning.classify.runs import load_classifier
 from shm_lightning.cli.main import main
+from shm_lightning.structures import iit_mandi
 
 NETWORKS = ("ipm_pcnn", "cnn1d", "cnn2d")
 MODELS = ("classify", *NETWORKS, "ipm_svm", "ipm_dtc", "ipm_knn")
 
 
-def fit(model, *settings):
+def fit(model, scratch, epochs, *settings):
     folder = Path(tempfile.mkdtemp(dir=scratch))
-    epochs = [f"--trainer.max_epochs={options.epochs}"] * (model in NETWORKS)
+    epochs = [f"--trainer.max_epochs={epochs}"] * (model in NETWORKS)
     run = [f"--config={CONFIGS}/{model}.yaml", f"--trainer.default_root_dir={folder}"]
     with contextlib.redirect_stdout(io.StringIO()):
         assert main(["fit", *run, *epochs, *settings]) in (0, 3)
@@ -45,7 +48,13 @@ def simulated(model):
             yield minirocket(snr_db)
             continue
         classifier = load_classifier(
-            fit(model, f"--seed_everything={TRAIN_SEED}", f"--data.snr_db={snr_db}")[0]
+            fit(
+                model,
+                scratch,
+                options.epochs,
+                f"--seed_everything={TRAIN_SEED}",
+                f"--data.snr_db={snr_db}",
+            )[0]
         )
         verdicts = [classifier.judge(example) for example in fresh]
         wrong = sum(
@@ -66,28 +75,41 @@ def minirocket(snr_db):
     return compete(options.minirocket, "peers.minirocket", path)["error"]
 
 
-def bearings(model):
-    for load in range(4):
-        result = fit(
-            model,
-            f"--data.root={options.folder}",
-            "--data.rate=12000",
-            f"--data.test_pattern=load{load}*",
-        )[1]
+def eased(model):
+    """Why the paper's models fail on the stand-in: its ringing, with easier strikes or damage."""
+    sound, third = iit_mandi.frame(0.0), np.eye(5)[2, :, None]
+    beam = [iit_mandi.frame(loss) for loss in iit_mandi.STATES.values()]
+    columns = [
+        replace(sound, columns=sound.columns * (1 - loss * third) ** 0.25)
+        for loss in (0, 0.2, 0.4, 0.6)
+    ]
+    for frames, same_spot in product((beam, columns), (False, True)):
+        root, rng = Path(tempfile.mkdtemp(dir=scratch)), np.random.default_rng(TRAIN_SEED)
+        for (state, frame), n in product(enumerate(frames), range(20)):
+            strikes = iit_mandi.hammer_test(frame, 20, rng, same_spot).reshape(3, -1, 12)
+            (root / str(state)).mkdir(exist_ok=True)
+            np.save(root / f"{state}/{n:02}.npy", np.vstack(strikes[:, 750:1750]))  # 2 s of each
+        data = f"--data.root={root}", "--data.rate=500", "--data.test_pattern=1*"
+        result = fit(model, scratch, options.epochs, *data, "--data.batch_size=32")[1]
         yield f"{result['record_accuracy']:.0%} of records, {result['accuracy']:.0%} of windows"
 
 
-def frame(model):
-    root = Path(tempfile.mkdtemp(dir=scratch))
-    for record in options.folder.glob("*.xlsx"):
-        (root / record.stem).mkdir()
-        (root / record.stem / record.name).symlink_to(record.resolve())
-    result = fit(model, f"--data.root={root}", "--data.rate=200")[1]
-    yield f"{result['accuracy']:.0%} of {result['windows']} windows, by {result['split']}"
+def bearings(model):
+    """Each motor load is held out in turn."""
+    right = unknown = records = 0
+    for load in range(4):
+        data = f"--data.root={options.folder}", "--data.rate=12000"
+        run, result = fit(model, scratch, options.epochs, *data, f"--data.test_pattern=load{load}*")
+        classifier = load_classifier(run)
+        for name in result["examples"]["test"]:
+            verdict = classifier.judge(classifier.read(name))
+            right += verdict.nearest == Path(name).parent.name
+            unknown, records = unknown + (verdict.label == "unknown"), records + 1
+    yield f"{right} of {records} right; {unknown} unknown"
 
 
 if __name__ == "__main__":
-    studies = {"stand-in": simulated, "bearings": bearings, "frame": frame}
+    studies = {"stand-in": simulated, "eased": eased, "bearings": bearings}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", choices=studies)
     parser.add_argument("folder", nargs="?", type=Path)

@@ -5,7 +5,7 @@ from scipy import special
 
 from shm_lightning.arrays import Array
 
-_WIDEST = 2.0  # times the largest distance, since t has no useful bound for a handful of records
+WIDEST = 2.0  # times the largest distance, since t has no useful bound for a handful of records
 
 
 def fit_sharpness(scores: Array, labels: Array) -> float:
@@ -46,4 +46,4 @@ def prediction_limit(distances: Array, false_alarms: float) -> Array:
     roots, count = np.cbrt(distances), len(distances)
     reach = special.stdtrit(count - 1, 1 - false_alarms) * np.sqrt(1 + 1 / count)
     limit = (roots.mean(0) + reach * roots.std(0, ddof=1)) ** 3
-    return np.minimum(limit, _WIDEST * distances.max(0))
+    return np.minimum(limit, WIDEST * distances.max(0))

@@ -50,12 +50,14 @@ class Tracks(NamedTuple):
 
     @classmethod
     def steady(cls, records: Sequence[Poles]) -> Self:
-        """Of the clear poles that most records show, starting from the record that has the most."""
+        """Of the clear poles that most records show, from the start that gives the most."""
         found = []
         for poles in records[:_STARTS]:
             clear = poles.heights > _CLEAR
             tracks = cls.of(poles.frequencies[clear], poles.shapes[clear], records)
-            kept = np.isfinite(tracks.frequencies).mean(0) > _STEADY
+            shared = np.mean(tracks.frequencies[:, :, None] == tracks.frequencies[:, None], axis=0)
+            kept = np.diag(shared) > _STEADY
+            kept &= ~np.triu(shared > 0.5, 1)[kept].any(0)  # one mode that the start showed twice
             found.append(cls(*(part[:, kept] for part in tracks)))
         return max(found, key=lambda tracks: tracks.frequencies.size)
 

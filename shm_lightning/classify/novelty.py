@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from shm_lightning.arrays import Array
-from shm_lightning.classify.calibration import prediction_limit
+from shm_lightning.classify.calibration import WIDEST, prediction_limit
 from shm_lightning.classify.examples import Example
 from shm_lightning.classify.mode_check import ModeCheck
 from shm_lightning.classify.signature import Signatures
@@ -43,8 +43,10 @@ class Novelty:
     @classmethod
     def fit(cls, train: Windows, validation: Sequence[Example]) -> Self:
         signatures, unseen = Signatures.fit(train)
-        unseen += [distances_of(signatures, e, train.length).mean(0) for e in validation]
-        limits = prediction_limit(np.array(list(map(_nearest, unseen))), _FALSE_ALARMS)
+        held_out = unseen + [distances_of(signatures, e, train.length).mean(0) for e in validation]
+        distances = np.array(list(map(_nearest, held_out)))
+        # Where no training record could be left out, the few others show too little of the scatter.
+        limits = prediction_limit(distances, _FALSE_ALARMS) if unseen else WIDEST * distances.max(0)
         least = [1 + _LEAST_SPREAD / np.sqrt(signatures.sizes[0]), _LEAST_LIMIT, _LEAST_LIMIT]
         known = list(dict.fromkeys([*train.examples, *validation]))
         rms = list(map(_rms, known))

@@ -24,6 +24,7 @@ _HIGHEST_HZ = 0.4 * RATE  # the logger's filter
 _DAMPING, _DAMPING_SCATTER = 0.01, 0.2  # bolted steel; the scatter is of its logarithm
 _MODULUS_SCATTER = 0.005  # steel over about ±15 °C
 _IMPULSE = (0.02, 0.1)  # N s: taps with a small hammer
+_SPOT, _SPOT_ANGLE = (4, 0), np.pi / 6  # a corner of the roof, and askew, to stir every mode
 _OFFSET = 0.02  # m/s²
 
 
@@ -39,12 +40,14 @@ def _modes(struck: SpaceFrame) -> tuple[Array, Array]:
     return struck.modes(_HIGHEST_HZ)[:2]
 
 
-def hammer_test(struck: SpaceFrame, snr_db: float, rng: np.random.Generator) -> Array:
+def hammer_test(
+    struck: SpaceFrame, snr_db: float, rng: np.random.Generator, same_spot: bool = False
+) -> Array:
     """Accelerations, (time, sensor) in m/s².
 
     After an impulse J along a mode's shape, q̈ = J Im(s² e^(st)) / Im s, with s the mode's pole.
-    Each strike has its own joint, horizontal direction and force. The noise is `snr_db` below the
-    whole record's RMS.
+    Each strike has its own force and, unless `same_spot`, its own joint and horizontal direction.
+    The noise is `snr_db` below the whole record's RMS.
     """
     omega, joints = _modes(struck)
     omega = omega * np.sqrt(1 + _MODULUS_SCATTER * rng.standard_normal())
@@ -59,6 +62,8 @@ def hammer_test(struck: SpaceFrame, snr_db: float, rng: np.random.Generator) -> 
     for strike in range(_STRIKES):
         start = round(RATE * (strike * _DURATION / _STRIKES + rng.uniform(0.5, 1.5)))
         angle, joint = rng.uniform(0, 2 * np.pi), joints[rng.integers(_STOREYS), rng.integers(4)]
+        if same_spot:
+            angle, joint = _SPOT_ANGLE, joints[_SPOT]
         impulse = rng.uniform(*_IMPULSE) * np.array([np.cos(angle), np.sin(angle), 0]) @ joint
         record[start:] += ringing[: samples - start] @ (seen * impulse).T
     noise = np.sqrt(np.mean(record**2)) * 10 ** (-snr_db / 20) * rng.standard_normal(record.shape)
