@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import sqlite3
@@ -20,9 +21,9 @@ from seasons import Building, record_name, save_season, times
 
 from shm_lightning import monitor_structure as monitor
 from shm_lightning.errors import InputError
-from shm_lightning.monitor import entries
+from shm_lightning.monitor import entries, tracking
 from shm_lightning.monitor.entries import Entry
-from shm_lightning.monitor.tracking import track
+from shm_lightning.monitor.tracking import Pairing, track
 
 SHORT = {"seconds": 60, "rate": 50}
 WEEK = "2026-03-07"
@@ -73,6 +74,12 @@ def test_a_season_raises_one_alarm_and_names_the_storey(shm, monkeypatch):
     assert "100 kept, 0 to read" in again.err
     assert again.result == first
 
+    page = (Path(__file__).parents[1] / "docs/monitor.md").read_text()
+    run.folder.rename("watch")
+    example = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
+    exec(example.replace("2026-03-31", "2026-03-30"), names := {})
+    assert names["result"].to_json() == first
+
 
 def test_the_hotels_earthquakes_raise_no_alarm(shared_data):
     Path("records").mkdir()
@@ -84,6 +91,12 @@ def test_the_hotels_earthquakes_raise_no_alarm(shared_data):
         assert not result.alarms
         assert not result.sensors
         assert result.modes[0]["frequency_hz"] == pytest.approx(4.45, rel=0.04)
+
+    for path in sorted(Path("records").iterdir())[4:]:
+        path.unlink()
+    by_name = monitor("records", "2020-04-03", out="no site", jobs=1)
+    assert [r["f1"] for r in by_name.rows] == pytest.approx([r["f1"] for r in result.rows[:4]])
+    assert "an input: ground" in by_name.notes[0]
 
 
 def test_only_new_and_changed_files_are_read_and_the_result_is_that_of_one_run(read):
@@ -250,6 +263,29 @@ def test_modes_are_followed_across_a_crossing_and_through_gaps():
     series, _ = track(records, times(np.arange(60)), np.arange(60) < 20)
     np.testing.assert_array_equal(series.frequencies, truth)
     assert not series.faults
+
+
+def test_pairing_goes_on_from_the_last_run_unless_its_records_have_changed(monkeypatch):
+    rng = np.random.default_rng(5)
+    hz, shapes = Building(rng, 4).modes()
+    records = [made(hz * 1.004**n, shapes.T, rng) for n in range(1, 31)]
+    records[20] = made(hz * 1.08, shapes.T * [1, -1, 1, 1], rng)
+    stamps, healthy = times(np.arange(30)), np.arange(30) < 8
+    whole, _ = track(records, stamps, healthy)
+    assert whole.faults[20] == [(("b",), "is reversed")]
+    _, known = track(records[:25], stamps[:25], healthy[:25])
+    known = Pairing(**json.loads(json.dumps(vars(known))))
+
+    paired, follow = [], tracking._Follower.follow
+    monkeypatch.setattr(tracking._Follower, "follow", lambda *a: paired.append(1) or follow(*a))
+    resumed, _ = track(records, stamps, healthy, known)
+    assert len(paired) == 5
+    np.testing.assert_array_equal(resumed.frequencies, whole.frequencies)
+    assert resumed.faults == whole.faults
+    track(records, stamps, np.arange(30) < 7, known)
+    records[12] = records[13]
+    track(records, stamps, healthy, known)
+    assert len(paired) == 5 + 30 + 30
 
 
 @pytest.mark.parametrize("storeys", [3, 4, 6, 8])

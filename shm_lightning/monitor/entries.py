@@ -13,6 +13,7 @@ from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError, root_cause
 from shm_lightning.monitor.series import SensorFault
 from shm_lightning.monitor.times import time_in_name
+from shm_lightning.records.channels import presumed
 from shm_lightning.records.checks import concerns
 from shm_lightning.records.files import check_size, files_under
 from shm_lightning.records.reading import read_recording
@@ -102,6 +103,10 @@ def _analysed(entry: Entry, recording: Recording, site: Site | None) -> Entry:
         raise InputError(
             "Neither its header nor its name gives its time. Name it as 2026-03-01_12-00-00."
         )
+    if site is None:  # or else each earthquake's own peaks would be followed as modes
+        roles = tuple(map(presumed, recording.channels))
+        if not all(role.is_input for role in roles):
+            recording = replace(recording, channels=roles)
     names = [
         f"{name} ({n + 1})" if recording.names.count(name) > 1 else name
         for n, name in enumerate(recording.names)

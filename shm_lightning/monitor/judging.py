@@ -66,8 +66,8 @@ def judge(series: Series, healthy_until: datetime, table: TimeTable | None = Non
     watched = np.isfinite(series.frequencies[healthy]).sum(0) >= FEWEST_HEALTHY
     if not watched.any():
         raise InputError(
-            f"No mode is found in {FEWEST_HEALTHY} records of the healthy period. Make "
-            "--healthy-until later, or check that the records show modes."
+            f"No mode is found in {FEWEST_HEALTHY} or more records of the healthy period. Make "
+            "--healthy-until later. If the ground's motion was recorded, name it in a site file."
         )
     y = np.log(series.frequencies[:, watched])
     shaking = np.empty((len(y), 0))

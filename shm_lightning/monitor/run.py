@@ -139,6 +139,11 @@ def _from_folder(
             a.start: locate(a, judged, folder, site, digests, history) for a in judged.alarms
         }
     remarks = []
+    if site is None and (inputs := usable[-1].inputs):
+        remarks.append(
+            f"Taken for the ground's motion or a force, and so for an input: {', '.join(inputs)}. "
+            "A site file can say otherwise."
+        )
     if archived:
         remarks.append(f"{archived} records have left the folder, and are kept in the history.")
     if copies := len(usable) - len({entry.digest for entry in usable}):
