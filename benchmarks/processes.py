@@ -21,7 +21,7 @@ class Finished(NamedTuple):
 
     @property
     def folder(self):
-        return Path(self.output.rsplit("Run folder: ", 1)[1].strip())
+        return Path(self.output.rsplit("Run folder: ", 1)[1].splitlines()[0])
 
 
 def run(*command, allowed=(0,)):

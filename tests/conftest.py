@@ -21,7 +21,7 @@ class Run:
 
     @property
     def folder(self):
-        return Path(self.out.rsplit("Run folder: ", 1)[1].strip()).resolve()
+        return Path(self.out.rsplit("Run folder: ", 1)[1].splitlines()[0]).resolve()
 
     @property
     def checkpoint(self):

@@ -33,3 +33,5 @@ def print_ending(notes: Sequence[str], reasons: Sequence[str], folder: Path) -> 
     for reason in reasons:
         console.print(f"- {reason}", style="red")
     console.print(f"Run folder: {folder}")
+    if (report := folder / "report.html").exists():
+        console.print(f"Report: {report}")

@@ -13,7 +13,7 @@ from shm_lightning.identify.cleaning import cleaned_record, cleaned_recording
 from shm_lightning.identify.repeats import refuse_repeats
 from shm_lightning.records.reading import read_recording, record_along
 from shm_lightning.records.record import Record
-from shm_lightning.records.recording import Direction
+from shm_lightning.records.recording import Direction, Recording
 from shm_lightning.records.site import Excitation, read_site
 from shm_lightning.records.structure import Structure
 from shm_lightning.structures.building import Building
@@ -36,6 +36,8 @@ class Survey:
         source: What messages call the site.
         building: A model to start from, in place of one of `structure.model`'s kind.
         along_y: The same records along y, where they have that direction and a baseline.
+        name: The building's, for the report.
+        recordings: What `all_records` were read from, for the report's dates and sensors.
     """
 
     structure: Structure
@@ -46,6 +48,8 @@ class Survey:
     source: str = "the site"
     building: Building | None = None
     along_y: "Survey | None" = None
+    name: str | None = None
+    recordings: Sequence[Recording] = ()
 
     def __post_init__(self) -> None:
         excitation = str(self.excitation).strip().lower()
@@ -132,7 +136,8 @@ class Survey:
         channels = [channel for recording in states[0] for channel in recording.channels]
         has_y = any(c.place and c.place.direction == "y" and not c.is_input for c in channels)
         both = has_y and baselines and known.excitation != "force"
-        return along("x", along_y=along("y") if both else None)
+        read = [*states[1], *states[0]]
+        return along("x", along_y=along("y") if both else None, name=known.name, recordings=read)
 
     @property
     def all_records(self) -> list[Record]:

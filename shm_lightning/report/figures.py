@@ -10,6 +10,7 @@ from shm_lightning.identify.estimate import Estimate, Spectra
 _MOST_FLOORS = 8
 _SPECTRUM_POINTS = 500
 _DETAIL_PERIODS = 3  # of the first mode
+_COLOURS = {"damaged": "#c62828", "undetermined": "#e0a030", "stiffer": "#1565c0", "unchanged": "0.7"}
 _STYLES = (("0.7", 2.2, "-"), ("tab:blue", 0.8, "-"), ("tab:orange", 0.8, "--"))
 
 
@@ -18,12 +19,16 @@ def damage_figure(estimate: Estimate, true_loss: Array | None) -> Figure:
     storeys = np.arange(1, len(estimate.loss) + 1)
     figure = Figure(figsize=(6, 2.2 + 0.25 * len(storeys)), layout="constrained")
     axes = figure.subplots()
-    colour = "0.6" if estimate.reasons else "tab:blue"
-    ends = np.array([[s.low, s.high] for s in estimate.storeys]).T
-    ends = ends.clip(min=min(-0.5, estimate.loss.min()))
-    reach = np.abs(ends - estimate.loss)
-    bars = axes.barh(storeys, estimate.loss, xerr=reach, color=colour, label="identified")
-    axes.bar_label(bars, [f"{loss:z.1%}" for loss in estimate.loss], padding=6)
+    ends = np.zeros((2, 1))
+    if estimate.reasons:
+        axes.text(0.5, 0.5, "No losses can be given", ha="center", transform=axes.transAxes)
+    else:
+        ends = np.array([[s.low, s.high] for s in estimate.storeys]).T
+        ends = ends.clip(min=min(-0.5, estimate.loss.min()))
+        reach = np.abs(ends - estimate.loss)
+        colours = [_COLOURS[storey.verdict] for storey in estimate.storeys]
+        bars = axes.barh(storeys, estimate.loss, xerr=reach, color=colours)
+        axes.bar_label(bars, [f"{s.loss:z.1%} {s.verdict}" for s in estimate.storeys], padding=6)
     if true_loss is not None:
         axes.plot(true_loss, storeys, "k|", markersize=16, markeredgewidth=2, label="planted")
         figure.legend(loc="outside lower center", ncols=2, frameon=False)
@@ -32,7 +37,7 @@ def damage_figure(estimate: Estimate, true_loss: Array | None) -> Figure:
     low, high = min(0, ends.min()), max(0.1, ends.max())
     room = 0.18 * (high - low)
     axes.set(xlabel="Loss of stiffness", ylabel="Storey", yticks=storeys)
-    axes.set(xlim=(low - room, high + room), title=_title("Damage by storey", estimate))
+    axes.set(xlim=(low - 2 * room, high + 3 * room), title=_title("Damage by storey", estimate))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     return figure
 

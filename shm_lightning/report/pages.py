@@ -1,49 +1,85 @@
 """The report of `shm identify`."""
 
 from collections.abc import Mapping
+from typing import Any
 
-from shm_lightning.identify.estimate import Estimate
+from shm_lightning.identify.estimate import Estimate, ModeTable
 from shm_lightning.identify.survey import Survey
 from shm_lightning.report import drawings, wording
 from shm_lightning.report.frame import Provenance, render
+
+Columns = dict[str, list[Any]]
 
 
 def identification_page(
     estimate: Estimate, survey: Survey, figures: Mapping[str, bytes], origin: Provenance
 ) -> bytes:
-    before, after = estimate.modes.before_hz, estimate.modes.after_hz
-    modes = {
-        "Mode": estimate.modes.numbers,
-        "Before (Hz)": [f"{hz:.3f}" for hz in before],
-        "After (Hz)": [f"{hz:.3f}" for hz in after],
-        "Change": [f"{change:+z.2%}" for change in after / before - 1],
+    states = {"Before": survey.baselines[0]} if survey.baselines else {}
+    states["After"] = survey.records[0]
+    return render(
+        "identify.html",
+        origin,
+        estimate=estimate,
+        survey=survey,
+        figures=figures,
+        headline=wording.headline(estimate),
+        inspect=wording.where_to_inspect(estimate),
+        damaged=bool(wording.damaged_parts(estimate)) or estimate.overall.verdict == "softer",
+        spans=wording.span_columns(estimate),
+        storeys=wording.storey_columns(estimate),
+        beams=estimate.beams and wording.finding_columns("Floor", estimate.beams),
+        modes=_mode_columns(estimate.modes),
+        records=_record_columns(survey),
+        building=_building_columns(survey),
+        frame=drawings.frame_drawing(estimate),
+        shapes=drawings.mode_shapes(estimate),
+        histories=drawings.histories(states),
+        spectra=drawings.spectra(states, estimate),
+    )
+
+
+def _mode_columns(modes: ModeTable) -> Columns:
+    columns: Columns = {
+        "Mode": modes.numbers,
+        "Before (Hz)": [f"{hz:.3f}" for hz in modes.before_hz],
+        "After (Hz)": [f"{hz:.3f}" for hz in modes.after_hz],
+        "Change": [f"{change:+z.2%}" for change in modes.after_hz / modes.before_hz - 1],
     }
-    for heading, ratios in (
-        ("Damping before", estimate.modes.before_damping),
-        ("Damping after", estimate.damping),
-    ):
+    for state, ratios in (("before", modes.before_damping), ("after", modes.after_damping)):
         if ratios is not None:
-            modes[heading] = [f"{ratio:.2%}" for ratio in ratios]
-    records = survey.all_records
-    checks = {
+            columns[f"Damping {state}"] = [f"{ratio:.2%}" for ratio in ratios]
+    return columns
+
+
+def _record_columns(survey: Survey) -> Columns:
+    records, times = survey.all_records, [r.start_time for r in survey.recordings]
+    return {
         "Record": [record.source for record in records],
         "State": ["healthy"] * len(survey.baselines) + ["in question"] * len(survey.records),
+        "Recorded": [t.isoformat(timespec="seconds") if t else "not dated" for t in times],
         "Rate (Hz)": [f"{record.rate:.6g}" for record in records],
         "Length (s)": [f"{record.duration:.1f}" for record in records],
         "Peak (m/s²)": [f"{abs(record.acceleration).max():.3g}" for record in records],
-        "Channels": [" ".join(r.faults) or "none dead, clipped or copied" for r in records],
     }
-    return render(
-        "identify.html",
-        estimate=estimate,
-        survey=survey,
-        origin=origin,
-        figures=figures,
-        headline=wording.headline(estimate),
-        storeys=wording.storey_columns(estimate),
-        beams=estimate.beams and wording.finding_columns("Floor", estimate.beams),
-        modes=modes,
-        checks=checks,
-        frame=drawings.frame_drawing(estimate),
-        shapes=drawings.mode_shapes(estimate),
-    )
+
+
+def _building_columns(survey: Survey) -> Columns:
+    """From the roof down: what the site file gives of each floor, and its sensors."""
+    structure, floors = survey.structure, range(survey.structure.storeys, -1, -1)
+
+    def by_floor(values: list[float] | None) -> list[str]:
+        return [f"{values[n - 1]:.6g}" if values and n else "alike" * bool(n) for n in floors]
+
+    sensors: dict[int, list[str]] = {floor: [] for floor in floors}
+    for channel in survey.recordings[-1].channels:
+        if place := channel.place:
+            force = ", force" * (channel.quantity == "force")
+            at = " at {:g}, {:g} m".format(*place.at) * any(place.at)
+            sensors[place.floor].append(f"{channel.name} ({place.direction}{at}{force})")
+    return {
+        "Floor": [floor or "ground" for floor in floors],
+        "Mass (kg)": by_floor(structure.mass),
+        "Storey's height (m)": by_floor(structure.height),
+        **({"Nominal stiffness (N/m)": by_floor(structure.stiffness)} if structure.stiffness else {}),
+        "Sensors": [", ".join(names) for names in sensors.values()],
+    }
