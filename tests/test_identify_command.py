@@ -64,7 +64,9 @@ def test_a_clipped_channel_is_named_first_and_makes_the_result_unreliable(survey
     assert (run.status, run.result["status"]) == (3, "unreliable")
     assert run.err.index("'floor2' of after/record.csv is clipped") < run.err.index("Finding")
     assert "is clipped" in run.result["reasons"][0]
-    assert "This result is unreliable" in (run.folder / "report.html").read_text("utf-8")
+    page = (run.folder / "report.html").read_text("utf-8")
+    assert "This result is unreliable" in page
+    assert "95% interval" not in page + run.out
 
 
 def test_an_interruption_leaves_no_part_of_a_result(surveyed, monkeypatch):

@@ -36,7 +36,8 @@ def frame_drawing(estimate: Estimate) -> dict[str, Any]:
             "found": found,
             "at": [across(value) for value in (found.low, found.loss, found.high)],
             "in_damaged_span": any(
-                n + 1 in span.storeys and span.finding.verdict == "damaged" for span in estimate.spans
+                n + 1 in span.storeys and span.finding.verdict == "damaged"
+                for span in estimate.spans
             ),
             "beams": beams[n].verdict if beams else None,
         }
@@ -70,7 +71,10 @@ def histories(states: dict[str, Record]) -> list[Chart]:
     """Each record's highest sensor, and the ground where it was recorded."""
     charts = []
     for state, record in states.items():
-        signals = {f"floor {record.floors[-1]}": record.acceleration[:, -1], "ground": record.ground}
+        signals = {
+            f"floor {record.floors[-1]}": record.acceleration[:, -1],
+            "ground": record.ground,
+        }
         for place, values in signals.items():
             if values is not None:
                 values = values - values.mean()
@@ -83,7 +87,9 @@ def histories(states: dict[str, Record]) -> list[Chart]:
 
 def spectra(states: dict[str, Record], estimate: Estimate) -> Chart:
     """The largest singular value of each record's spectral matrix, from its own highest point."""
-    highest = min(1.3 * estimate.modes.before_hz[:_MOST_MODES].max(), *(r.rate / 2 for r in states.values()))
+    highest = min(
+        1.3 * estimate.modes.before_hz[:_MOST_MODES].max(), *(r.rate / 2 for r in states.values())
+    )
     level = Axis.linear("dB from the highest", -_DECIBELS, 0)
     chart = Chart("Spectra", Axis.linear("Frequency (Hz)", 0, highest, 10), level, height=240)
     for state, record in states.items():

@@ -10,7 +10,12 @@ from shm_lightning.identify.estimate import Estimate, Spectra
 _MOST_FLOORS = 8
 _SPECTRUM_POINTS = 500
 _DETAIL_PERIODS = 3  # of the first mode
-_COLOURS = {"damaged": "#c62828", "undetermined": "#e0a030", "stiffer": "#1565c0", "unchanged": "0.7"}
+_COLOURS = {
+    "damaged": "#c62828",
+    "undetermined": "#e0a030",
+    "stiffer": "#1565c0",
+    "unchanged": "0.7",
+}
 _STYLES = (("0.7", 2.2, "-"), ("tab:blue", 0.8, "-"), ("tab:orange", 0.8, "--"))
 
 

@@ -28,7 +28,10 @@ class Provenance(NamedTuple):
     @classmethod
     def of(cls, arguments: Sequence[str], inputs: Sequence[str]) -> "Provenance":
         hashes = {path: digest for name in inputs for path, digest in digests(name).items()}
-        values = [argument.partition("=")[2] if argument[:1] == "-" else argument for argument in arguments]
+        values = [
+            argument.partition("=")[2] if argument[:1] == "-" else argument
+            for argument in arguments
+        ]
         short = _short_names({str(split_name(name)[0]) for name in (*inputs, *values)})
         command = shlex.join(["shm", *(_shortened(argument, short) for argument in arguments)])
         return cls(command, version("shm-lightning"), hashes, short)

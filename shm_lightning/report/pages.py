@@ -80,6 +80,10 @@ def _building_columns(survey: Survey) -> Columns:
         "Floor": [floor or "ground" for floor in floors],
         "Mass (kg)": by_floor(structure.mass),
         "Storey's height (m)": by_floor(structure.height),
-        **({"Nominal stiffness (N/m)": by_floor(structure.stiffness)} if structure.stiffness else {}),
+        **(
+            {"Nominal stiffness (N/m)": by_floor(structure.stiffness)}
+            if structure.stiffness
+            else {}
+        ),
         "Sensors": [", ".join(names) for names in sensors.values()],
     }

@@ -103,7 +103,9 @@ def _doubts(estimate: Estimate) -> list[str]:
 def _damaged_spans(estimate: Estimate) -> list[Span]:
     """Those in which no single storey can be named."""
     named = set(_having(estimate.storeys, "damaged"))
-    return [s for s in estimate.spans if s.finding.verdict == "damaged" and not named & {*s.storeys}]
+    return [
+        s for s in estimate.spans if s.finding.verdict == "damaged" and not named & {*s.storeys}
+    ]
 
 
 def _unjudged(estimate: Estimate) -> list[int]:
