@@ -191,9 +191,9 @@ def test_the_selection_agrees_with_enumeration():
     )
     assert len(selection.explanations) > 10
     for one in selection.explanations:
-        assert one.evidence - selection.evidence == pytest.approx(
-            evidence[one.causes] - total, abs=1e-3
-        )
+        odds = evidence[one.causes] - evidence[selection.best.causes]
+        assert one.evidence - selection.best.evidence == pytest.approx(odds, abs=1e-9)
+    assert sum(np.exp(evidence[one.causes] - total) for one in selection.explanations) > 0.99
 
 
 def test_both_directions_from_files_to_an_owners_report(shm, tmp_path):
@@ -265,3 +265,13 @@ def test_imperial_county_ended_softer_than_it_began(shared_data, tmp_path):
     record = shared_data / "imperial_county" / "1979.csv"
     estimate = find_damage(Survey.read(site, [f"{record}@30:"], [f"{record}@:5"]))
     assert (estimate.status, estimate.overall.verdict) == ("ok", "softer")
+
+
+def test_where_no_model_has_the_modes_it_still_says_whether():
+    """Its top floor is a light penthouse on a soft storey, though the site file says otherwise."""
+    mass, soft = MASS * [4, 1, 4, 1, 0.05], np.array([0, 0, 0, 0, 0.97])
+    before = shaken(chain(soft), 2, mass)
+    estimate = found(shaken(chain(1 - 0.7 * (1 - soft)), 1, mass), before)
+    assert (estimate.status, estimate.overall.verdict) == ("ok", "softer")
+    assert set(verdicts(estimate.storeys)) == {"undetermined"}
+    assert "and not where" in estimate.notes[0]

@@ -6,19 +6,20 @@ from functools import cached_property
 import numpy as np
 
 from shm_lightning.arrays import Array
-from shm_lightning.identify.changes import broad_model
+from shm_lightning.identify.changes import broad_model, wiring
 from shm_lightning.identify.changes.explanation import Explained
 from shm_lightning.identify.changes.features import Predictor, state_of
 from shm_lightning.identify.changes.findings import findings
 from shm_lightning.identify.changes.observed import Observed
 from shm_lightning.identify.changes.wandering import Wandering
-from shm_lightning.identify.changes.wiring import miswiring
 from shm_lightning.identify.survey import Survey
 from shm_lightning.modal.shapes import pair_modes
 from shm_lightning.records.record import Record
 from shm_lightning.structures.building import Building
 
 _SWAY_SHARES = (0.15, 0.8)  # of a softer soil's flexibility in rocking
+_POOR_FIT, _NO_FIT = 4.0, 30.0  # χ² a feature
+_LOWEST_MODES = 3
 _AS_LIKELY = 3.0  # log odds
 
 
@@ -46,6 +47,7 @@ class Healthy:
             raise NoModesError
         self.numbers, modes = np.transpose(sorted(self.fit.pairs + twins, key=lambda p: p[1]))
         self.fullest, self.reference, self.twists = fullest, fullest.only(modes), bool(twins)
+        self.misfits = np.delete(self.fit.misfits, [mode for _, mode in twins])
 
     def observe(self, record: Record) -> Observed:
         observed = Observed.of(record, self.survey.mass, self.survey.band)
@@ -55,11 +57,22 @@ class Healthy:
 
     def faults(self, others: Sequence[Observed]) -> list[str]:
         """Sensors that are miswired in these records, or only in the others."""
-        healthy, expected = self.fullest, self.modes_of(self.fit.building)
-        found = [miswiring(healthy, *expected, self.floors)]
-        for one in (*self.observed, *others):
-            found.append(miswiring(one, healthy.hz, healthy.shapes, self.floors))
+
+        def cost(observed: Observed) -> float:
+            return broad_model.fit_broad_model(self.survey, observed, self.floors).cost
+
+        found = [
+            wiring.against_a_record(one, self.fullest, self.floors)
+            for one in (*self.observed, *others)
+        ]
+        if np.count_nonzero(self.misfits > _POOR_FIT) > 1:
+            found.insert(0, wiring.against_a_model(self.fullest, self.floors, self.fit.cost, cost))
         return [fault for fault in found if fault][:1]
+
+    @property
+    def can_locate(self) -> bool:
+        """Whether the broad model has most of the lowest modes, so that its signatures hold."""
+        return bool(np.median(self.misfits[:_LOWEST_MODES]) < _NO_FIT)
 
     def modes_of(self, building: Building) -> tuple[Array, Array]:
         """Its frequencies, (mode,) in Hz, and its shapes at the sensors, (mode, sensor)."""
@@ -102,7 +115,7 @@ class ModalComparison:
         self.explained = Explained(
             self.before, self.after, predictor, soils, self.wandering, healthy.twists
         )
-        self.storeys, self.spans = findings(self.explained, healthy.floors)
+        self.storeys, self.spans = findings(self.explained, healthy.floors, healthy.can_locate)
 
     @cached_property
     def first_mode(self) -> tuple[float, float]:

@@ -13,8 +13,10 @@ _SUSPECT = 0.1  # a chance of a change, past which nothing is called unchanged
 _TOTAL = 5.0  # a loss of log stiffness that leaves next to nothing
 
 
-def findings(explained: Explained, floors: tuple[int, ...]) -> tuple[list[Finding], list[Span]]:
-    """By storey and by span.
+def findings(
+    explained: Explained, floors: tuple[int, ...], can_locate: bool
+) -> tuple[list[Finding], list[Span]]:
+    """By storey and by span; all undetermined unless the model `can_locate` a change.
 
     The prior makes a storey that the modes hardly feel look sound. So an interval also reaches
     all that the modes alone would allow, and only they can clear a storey.
@@ -24,6 +26,8 @@ def findings(explained: Explained, floors: tuple[int, ...]) -> tuple[list[Findin
     wandered = np.random.default_rng(2).normal(0, explained.wandering.storey, damage.shape)
     sizes, errors = np.transpose([explained.if_damaged(n + 1) for n in range(count)])
     reach = np.clip([sizes - Z95 * errors, sizes + Z95 * errors], -_TOTAL, _TOTAL)
+    if not can_locate:
+        reach = np.outer([-1, 1], np.ones(count))
     chance = verdicts.chances(count, 0)[0]
 
     def finding(storeys: tuple[int, ...]) -> Finding:
@@ -32,6 +36,8 @@ def findings(explained: Explained, floors: tuple[int, ...]) -> tuple[list[Findin
         each_alone = reach[:, rows, None] * np.eye(len(rows))
         allowed = verdicts.in_series(each_alone, stiffness[rows])
         least = verdicts.detectable(float(np.ptp(allowed)) / (2 * Z95), chance)
+        if not can_locate:
+            return _finding(wandered[:, 0], np.append(allowed, draws), 1, least)
         return _finding(draws, allowed, damage[:, rows].any(1).mean(), least)
 
     by_storey = [finding((n + 1,)) for n in range(count)]

@@ -25,7 +25,10 @@ def estimate_of(compared: ModalComparison, reasons: Sequence[str], directions: i
     remarks = [_of_model(compared), *notes.of_site(survey), *notes.of_records(survey)]
     remarks += [note for one in (*healthy.observed, *compared.records) for note in one.notes]
     if not reasons:
-        remarks += [*_of_causes(compared), *notes.of_change(survey, compared.storeys, shift)]
+        remarks += [
+            *_of_causes(compared) * healthy.can_locate,
+            *notes.of_change(survey, compared.storeys, shift),
+        ]
     unexplained = compared.explained.change.ravel() - compared.explained.best.explained
     unexplained -= (shift.size - compared.wandering.expected) * compared.explained.predictor.common
     return Estimate.of(
@@ -52,6 +55,11 @@ def estimate_of(compared: ModalComparison, reasons: Sequence[str], directions: i
 
 
 def _of_model(compared: ModalComparison) -> str:
+    if not compared.healthy.can_locate:
+        return (
+            "No model of walls, frames and soil has this building's modes, so the records say only "
+            "whether it is softer, and not where. Check the sensors' floors and directions."
+        )
     count = len(compared.numbers)
     twist = " It twists as it sways, which widens the intervals." * compared.healthy.twists
     return (
