@@ -275,3 +275,16 @@ def test_where_no_model_has_the_modes_it_still_says_whether():
     assert (estimate.status, estimate.overall.verdict) == ("ok", "softer")
     assert set(verdicts(estimate.storeys)) == {"undetermined"}
     assert "and not where" in estimate.notes[0]
+
+
+@pytest.mark.parametrize("method", ["spectral", "ukf"])
+def test_a_wall_is_fitted_as_one_against_its_nominal_stiffness(method):
+    stiffness = 1 / (3.0**3 / (12 * 4e11) + 1 / (8 * STIFFNESS.mean()))
+    even = 1 - STIFFNESS.mean() / STIFFNESS  # for a wall of one section all the way up
+    flexibility = wall(LOSS) + (chain(1 - (1 - LOSS) * (1 - even)) - chain(LOSS)) / 8
+    structure = Structure(mass=MASS.tolist(), stiffness=stiffness, height=3, model="wall")
+    estimate = find_damage(
+        Survey(structure, "ground", [shaken(flexibility, 1).between(0, 8)]), method
+    )
+    assert (estimate.status, estimate.after.model) == ("ok", "wall")
+    np.testing.assert_allclose(estimate.loss, LOSS, atol=0.02)

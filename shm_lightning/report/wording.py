@@ -26,11 +26,10 @@ def where_to_inspect(estimate: Estimate) -> str:
     damaged, unknown = damaged_parts(estimate), _unjudged(estimate)
     if estimate.reasons:
         return "It does not say where to inspect. Mend what is listed, and run it again."
+    if _is_throughout(estimate) or (not damaged and estimate.overall.verdict == "softer"):
+        return "Inspect the whole building, from its foundation up."
     if damaged:
-        worst = max(damaged, key=lambda part: damaged[part].loss)
-        return f"Inspect {worst} first." if len(damaged) > 1 else f"Inspect {worst}."
-    if estimate.overall.verdict == "softer":
-        return "Inspect the whole building, and its foundation."
+        return f"Inspect {' and '.join(damaged)}."
     if unknown:
         return f"If there are other signs of damage, begin with {_listed('storey', unknown)}."
     return "These records point to no place that needs an inspection."
@@ -58,6 +57,8 @@ def _verdict(estimate: Estimate) -> str:
     places += dict.fromkeys(map(span_name, _damaged_spans(estimate)))
     places += [f"the beams of {_listed('floor', beams)}"] if beams else []
     findings = [estimate.overall, *estimate.storeys, *(span.finding for span in estimate.spans)]
+    if _is_throughout(estimate):
+        return "Damage found throughout the building."
     if places:
         return f"Damage found in {', and in '.join(places)}."
     if estimate.overall.verdict == "softer":
@@ -98,6 +99,11 @@ def _doubts(estimate: Estimate) -> list[str]:
             "does not cause: check the masses and the reference."
         )
     return lines
+
+
+def _is_throughout(estimate: Estimate) -> bool:
+    damaged = {n for s in estimate.spans if s.finding.verdict == "damaged" for n in s.storeys}
+    return len(estimate.spans) > 1 and len(damaged) == len(estimate.storeys)
 
 
 def _damaged_spans(estimate: Estimate) -> list[Span]:
