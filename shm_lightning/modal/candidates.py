@@ -57,7 +57,7 @@ def _subspace_poles(lines: Lines, start: int, stop: int) -> list[tuple[Pole, flo
     if lags < 2:
         return []
 
-    delays = np.exp(2j * np.pi * np.outer(np.arange(2 * lags), centres) / count)
+    delays = np.vander(np.exp(2j * np.pi * centres / count), 2 * lags, increasing=True).T
     correlations = (delays @ spectra.reshape(len(spectra), -1)).reshape(-1, signals, signals)
     observability, strengths = _canonical_variates(correlations, channels, count)
     if not len(strengths):
@@ -164,7 +164,9 @@ def _principal_components(spectra: Array, channels: int, count: int) -> tuple[Ar
     vectors = vectors[:, sizes > 1e-10 * sizes[-1]][:, -kept:]
     others = np.eye(spectra.shape[1] - channels)
     reduction = linalg.block_diag(vectors.conj().T / scale, others)
-    return reduction @ spectra @ reduction.conj().T, scale[:, None] * vectors
+    # As two large products, since one for each bin is several times slower.
+    reduced = np.tensordot(np.tensordot(spectra, reduction, (1, 1)), reduction.conj(), (1, 1))
+    return reduced, scale[:, None] * vectors
 
 
 def _canonical_variates(correlations: Array, channels: int, count: int) -> tuple[Array, Array]:

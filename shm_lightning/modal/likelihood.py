@@ -11,7 +11,8 @@ polynomials p and q stand for noise and for distant modes; q is a positive sum o
 The cost is Σ log v + |x − m|² / v, with the linear unknowns b and p solved for at each step.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import optimize
@@ -22,13 +23,15 @@ from shm_lightning.modal.transfer import modal_response, modal_transfer
 from shm_lightning.modal.window import Window
 
 _MOST_STEPS = 20
-_SETTLED = 0.05  # fall in the cost; one standard error is 0.5
+_SETTLED = 0.05  # promised fall in the cost; one standard error is 0.5
+_LAST_FALL, _LAST_FALL_A_LINE = 0.3, 1e-4  # after so small a step, the next is far smaller
 _LARGEST_FALL = 0.95  # of a level, in one step
 _SKEW_PRIOR = 0.2  # deviation of β, over the peak's height
 _BACKGROUND = np.arange(4)  # the powers in q's terms
 
 
-class Fit(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Fit:
     """The model at one value of its unknowns.
 
     Attributes:
@@ -63,7 +66,7 @@ class Fit(NamedTuple):
     def damping(self) -> Array:
         return self.unknowns[len(self.coefficients) : 2 * len(self.coefficients)]
 
-    @property
+    @cached_property
     def shares(self) -> Array:
         """Each pole's part of v, (row, pole)."""
         poles = len(self.coefficients)
@@ -125,7 +128,7 @@ class Likelihood:
         log_frequency, damping, skews = unknowns[: 3 * count].reshape(3, count)
         transfer = modal_response(self.s, np.exp(log_frequency), damping)
         skewed = transfer + skews
-        peaks = np.abs(skewed) ** 2 * np.exp(unknowns[3 * count] * self.position)
+        peaks = (skewed * skewed.conj()).real * np.exp(unknowns[3 * count] * self.position)
         terms = np.concatenate([peaks, self.background], axis=1)
         variance = terms @ unknowns[self.first_level :] + 1e-28
 
@@ -176,6 +179,7 @@ class Likelihood:
     def maximise(self, good_enough: float = -np.inf) -> Fit:
         """Fisher scoring, until the cost settles, is `good_enough` or plainly never will be."""
         fit, count = self.start(), self.window.count
+        last_fall = max(_LAST_FALL, _LAST_FALL_A_LINE * len(self.window.signal))
         for _ in range(_MOST_STEPS):
             if fit.cost < good_enough:
                 break
@@ -193,7 +197,10 @@ class Likelihood:
             else:
                 break
             fall, fit = fit.cost - trial.cost, trial
-            if fall < settled or fit.cost - 5 * (fall + promised) > good_enough > -np.inf:
+            if (
+                fall < max(settled, last_fall)
+                or fit.cost - 5 * (fall + promised) > good_enough > -np.inf
+            ):
                 break
         return fit
 

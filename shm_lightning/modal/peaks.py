@@ -100,12 +100,12 @@ def _prominent(power: Array) -> list[int]:
     """The points that fall by `_PROMINENCE` on both sides before they meet a higher one."""
     found = []
     tops = (power == ndimage.maximum_filter1d(power, 3)) & (power > _PROMINENCE * power.min())
-    for top in np.flatnonzero(tops):
+    for top in np.flatnonzero(tops).tolist():
         first, last = _run(power <= power[top], top)
         if power[top] > _PROMINENCE * max(
             power[first : top + 1].min(), power[top : last + 1].min()
         ):
-            found.append(int(top))
+            found.append(top)
     return found
 
 
