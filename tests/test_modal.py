@@ -84,6 +84,22 @@ def test_two_sways_inside_one_peak():
     assert mac(found.shapes, shapes).diagonal().min() > 0.9
 
 
+def test_a_weak_sway_under_a_strong_one():
+    shapes = np.array([[0.8, 0.6], [-0.6, 0.8]])
+    loads = np.random.default_rng(0).normal(size=(40_000, 2)) * [1, 0.4]
+    motion = np.hstack([respond([9.9], 0.008, loads[:, :1]), respond([10], 0.03, loads[:, 1:])])
+    found = find_modes(RATE, noisy(motion @ shapes, 1))
+    assert found.frequencies_hz == pytest.approx([9.9, 10], rel=0.008)
+    assert mac(found.shapes, shapes).diagonal().min() > 0.95
+
+
+def test_a_comb_in_the_load_makes_no_modes():
+    white = np.random.default_rng(2).normal(size=14_000)
+    load = (white + 0.8 * np.roll(white, 512))[:, None]  # an echo: a tooth every 0.2 Hz
+    record = noisy(respond(HZ, 0.015, load * SHAPES.sum(1)) @ SHAPES, 3, 0.01)
+    assert find_modes(RATE, record).frequencies_hz == pytest.approx(HZ, rel=0.015)
+
+
 def test_a_machine_beside_a_mode_is_a_harmonic_and_biases_nothing():
     clean = ambient(HZ, SHAPES, 7)
     time = np.arange(len(clean))[:, None] / RATE
@@ -227,14 +243,30 @@ def test_the_timber_building(shared_data):
 )
 def test_the_six_storey_frame(shared_data, state, sways):
     recording = read_recording(shared_data / f"six_storey_steel_frame/{state}.xlsx", rate=200)
-    found = find_modes(200, recording.values, band=(0.5, 16)).frequencies_hz
+    found = find_modes(200, recording.values).frequencies_hz
     assert np.abs(found[:, None] / sways - 1).min(0).max() < 0.01
+    translations = (recording.values[:, ::2] + recording.values[:, 1::2]) / 2
+    found = find_modes(200, translations).frequencies_hz
+    assert found[found < 16] == pytest.approx(sways, rel=0.01)
 
 
-def test_the_hotel_has_one_mode_below_6_hz(shared_data):
+def test_the_hotel_has_one_mode_below_16_hz(shared_data):
     right = 0
     for file in sorted((shared_data / "hotel").glob("*.csv")):
         values = read_recording(file).values
         found = find_modes(100, values[:, 1:], values[:, 0]).frequencies_hz
-        right += found[found < 6] == pytest.approx([4.45], abs=0.25)
-    assert right >= 10
+        right += found[found < 16] == pytest.approx([4.45], abs=0.25)
+    assert right == 11
+
+
+def test_a_second_mode_at_three_times_the_first_is_no_overtone(shared_data):
+    file = shared_data / "three_storey_model/northridge.csv"
+    values = read_recording(file, rate=120).values[2000:4200]
+    found = find_modes(120, values[:, 1:], values[:, 0])
+    assert found.frequencies_hz == pytest.approx([3.69, 11.13, 16.52], rel=0.01)
+
+
+def test_a_notched_peak_is_not_lost(shared_data):
+    for file in sorted((shared_data / "two_storey_frame/states/load3").iterdir())[6:9]:
+        found = find_modes(500, read_recording(file, rate=500).values, band=(2, 20))
+        assert found.frequencies_hz[:2] == pytest.approx([4.16, 14.1], rel=0.01)

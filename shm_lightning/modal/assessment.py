@@ -104,13 +104,13 @@ class Assessment:
 
     @cached_property
     def contrast(self) -> float:
-        """The power at the pole over that on its higher flank."""
+        """The power at the pole over that on its higher flank, or 2 if the window shows neither."""
         window = self.window
         power = np.abs(window.filtered) ** 2
         offset = (window.frequency - self.frequency) / max(self.width, 1)
         zones = np.array([np.abs(offset - middle) <= reach for middle, reach in ZONES])
         peak, *flanks = (zones @ power) / (zones @ window.count + 1e-9)
-        return float(peak / (max(flanks) + 1e-300))
+        return float(peak / max(flanks)) if max(flanks) else 2.0
 
     @property
     def random(self) -> float:

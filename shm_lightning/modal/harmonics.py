@@ -53,10 +53,7 @@ def sharp_peaks(lines: Lines, low: float, high: float) -> Iterator[Pole]:
 
 def take_out_if_plain(lines: Lines, peak: Pole) -> float | None:
     """If a narrow peak is plainly no mode, remove it in place and give its frequency in lines."""
-    reach = max(_BLOCK, int(_SURROUNDINGS * peak.frequency))
-    centre = round(peak.frequency)
-    numbers = np.arange(max(1, centre - reach), min(len(lines), centre + reach + 1))
-    signal = lines.outputs[numbers[0] : numbers[-1] + 1] @ peak.shape.conj()
+    numbers, signal = _around(lines, peak, max(_BLOCK, int(_SURROUNDINGS * peak.frequency)))
     if (frequency := _steady_line(signal, numbers, peak.frequency)) is not None:
         subtract_sinusoid(lines, frequency)
     elif (cluster := _wandering_line(signal, numbers, peak.frequency)) is not None:
@@ -132,12 +129,28 @@ def _in_the_inputs(found: Assessment) -> bool:
     return bool(np.any(power[at_peak].max(0, initial=0) > 12 * np.median(power, axis=0)))
 
 
-def take_out(lines: Lines, pole: Pole) -> None:
+def take_out(lines: Lines, found: Assessment) -> None:
     """Remove a pole that has proved to be a harmonic, in place."""
-    if pole.width < 1:
-        subtract_sinusoid(lines, pole.frequency)
-    else:
+    pole = found.pole
+    if pole.width >= 1:
         bridge(lines, int(pole.frequency - 6 * pole.width), int(pole.frequency + 6 * pole.width))
+        return
+    subtract_sinusoid(lines, pole.frequency)
+    # A machine whose speed wanders a little is not one sinusoid, and leaves lines beside it.
+    reach = max(_BLOCK, int(2 * _WANDER * pole.frequency))
+    numbers, signal = _around(lines, pole, reach)
+    power = np.abs(signal) ** 2
+    high = power > _CLEAR * np.median(power)
+    high &= np.abs(numbers - pole.frequency) <= max(4, _WANDER * pole.frequency)
+    if found.random > 0.5 and high.any():
+        bridge(lines, numbers[high][0] - 2, numbers[high][-1] + 2)
+
+
+def _around(lines: Lines, peak: Pole, reach: int) -> tuple[Array, Array]:
+    """The numbers of the lines within `reach` of a peak, and their part that has its shape."""
+    centre = round(peak.frequency)
+    start, stop = max(1, centre - reach), min(len(lines), centre + reach + 1)
+    return np.arange(start, stop), lines.outputs[start:stop] @ peak.shape.conj()
 
 
 def subtract_sinusoid(lines: Lines, frequency: float) -> None:

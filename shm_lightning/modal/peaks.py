@@ -11,6 +11,7 @@ _FEWEST_LINES = 3  # to a point
 _KERNEL = np.array([1, 2, 3, 2, 1]) / 9
 _PROMINENCE = 5.0  # a peak's height over the higher of its two valleys
 _SPIKE = 2.5  # a bin's power over the median of those around it
+_HIDDEN_REACH = 0.15  # of a mode's frequency, on each side
 _RIPPLE_BLOCK, _RIPPLE_BLOCKS = 8, 160  # lines to a block, and blocks around a pole
 _ROUGHEST = 5.0  # one tooth of a comb holds only so much evidence, however deep the comb
 _MEDIAN_CHI_SQUARE = 0.455  # of one degree of freedom
@@ -76,6 +77,34 @@ class Smoothed:
         """The lines at which the inputs peak, and so make the outputs peak."""
         tops = _prominent(self.drive)
         return list(self.starts[tops] + (self.sizes[tops] - 1) / 2)
+
+
+def hidden_peak(lines: Lines, pole: Pole, modes: list[Pole]) -> Pole | None:
+    """A peak of another shape under a mode's, such as a second singular value shows.
+
+    It is sought in what is left of the lines around `pole` once the shapes of the `modes` there
+    are taken out.
+    """
+    reach = max(8 * pole.width, _HIDDEN_REACH * pole.frequency, 24)
+    start, stop = int(max(1, pole.frequency - reach)), int(min(len(lines), pole.frequency + reach))
+    shapes = np.array([m.shape for m in modes if m is pole or start <= m.frequency < stop])
+    outputs = lines.outputs[start:stop]
+    if len(shapes) >= outputs.shape[1]:
+        return None
+    others = np.linalg.svd(shapes)[2][len(shapes) :].conj().T
+    directions = np.linalg.eigh(others.conj().T @ (outputs.conj().T @ outputs) @ others)[1]
+    left = outputs @ (others @ directions[:, -1])
+    smoothing = max(5, int(2 * pole.width))
+    power = ndimage.uniform_filter1d(np.abs(left) ** 2, smoothing)
+    top = int(power.argmax())
+    valleys = np.quantile(power[: top + 1], 0.2), np.quantile(power[top:], 0.2)
+    if not power[top] > _PROMINENCE * max(valleys) > 1e-20 * pole.power:
+        return None
+    first, last = _run(power > power[top] / 2, top)
+    motion = left[first : last + 1]
+    shape = motion.conj() @ outputs[first : last + 1] / np.linalg.norm(motion)
+    size, middle = float(np.linalg.norm(shape)), start + (first + last) / 2
+    return Pole(middle, (last + 1 - first) / 2 / middle, shape / size, 2 * size**2)
 
 
 def roughness(lines: Lines, pole: Pole) -> float:

@@ -8,13 +8,15 @@ from shm_lightning.modal import harmonics
 from shm_lightning.modal.assessment import Assessment
 from shm_lightning.modal.candidates import MOST_DAMPING, candidates
 from shm_lightning.modal.lines import Lines, Pole
-from shm_lightning.modal.peaks import Smoothed, roughness
+from shm_lightning.modal.peaks import Smoothed, hidden_peak, roughness
 from shm_lightning.modal.window import Window
 
 _EVIDENCE = 10.0  # log-likelihood ratio, beyond one for each complex unknown that a pole adds
 _LATE_EVIDENCE = 20.0  # for a peak that gets a second chance
+_EXPECTED = 4.0  # less for a peak that lies where a mode is likely
 _LEAST_SHARE, _MOST_SHARE = 0.03, 4.0  # of the motion at a mode's own frequency
 _LEAST_CONTRAST = 1.1
+_PLAIN = 4.0  # the contrast of a peak that is not faint after all
 _SAME_SHAPE = 0.9  # MAC
 _NEAR, _FAR = 3, 8  # gaps between two poles
 _SHARP = 0.005  # ζ below which a pole may well be a machine's
@@ -47,7 +49,9 @@ class Search:
 
         sharp = self._take_out_plain_harmonics(low, high)
         clear, faint = candidates(lines, low, high)
-        self._try(_distinct(sharp, _distinct(clear, [])), _EVIDENCE)
+        first = _distinct(sharp, _distinct(clear, []))
+        faint += [pole for pole in clear if pole not in first]  # in case what they repeat falls
+        self._try(first, _EVIDENCE)
 
         # Subspace poles can miss a plain peak, or split it among several that then all fall.
         missed = [
@@ -60,7 +64,13 @@ class Search:
         self._try(missed, _LATE_EVIDENCE)
         # The faint ones come last, so that they cannot unsettle the fit of a clear one.
         self._try(_distinct(faint, list(self.modes)), _LATE_EVIDENCE, _GOOD_FIT)
+        self._try(self._hidden_peaks(), _LATE_EVIDENCE)
         self._drop_echoes()
+
+    def _hidden_peaks(self) -> list[Pole]:
+        modes = list(self.modes)
+        peaks = [hidden_peak(self.lines, mode, modes) for mode in modes]
+        return _distinct([peak for peak in peaks if peak and peak.damping < MOST_DAMPING], modes)
 
     def _take_out_plain_harmonics(self, low: float, high: float) -> list[Pole]:
         """Those that need no fit to tell. It gives the sharp peaks that are left."""
@@ -99,7 +109,7 @@ class Search:
                     unsettled.update(self._keep(pole, found, near))
                     continue
                 if reason is None:
-                    harmonics.take_out(self.lines, found.pole)
+                    harmonics.take_out(self.lines, found)
                     self.harmonics.append(found.frequency)
                 else:
                     self.rejected.append((pole.frequency, reason))
@@ -198,21 +208,31 @@ def _objection(found: Assessment, start: Pole, demand: _Demand, ripple: float) -
         return "the flank of another peak"
     if abs(found.damping) > MOST_DAMPING:
         return f"too broad: damping above {MOST_DAMPING:.0%}"
-    if found.damping < -max(3 * found.errors[1], harmonics.LEAST_DAMPING):
+    # A pole that only rings at the record's end is no steady line, whatever its error.
+    doubt = 0 if found.width > 2 and found.kurtosis > 3 else 3 * found.errors[1]
+    if found.damping < -max(doubt, harmonics.LEAST_DAMPING):
         return "negative damping"
     if not _LEAST_SHARE < found.share < _MOST_SHARE:
         return "it only corrects the fit of other peaks"
-    if found.excess_misfit > demand.misfit:
+    if found.excess_misfit > demand.misfit and found.contrast < _PLAIN:
         return "faint, in a part of the spectrum that modes fit badly"
     alone = all(start.gap(other) > _FAR for other in window.poles[1:])
     # Beside a measured input, what it does not drive is often only the misfit of what it does.
     if (alone or window.has_inputs) and found.random > 0.5 and found.contrast < _LEAST_CONTRAST:
         return "a shoulder of the spectrum, as a filter makes, and no peak"
+    return None if found.has_evidence(_needed(found, demand), ripple) else _WEAK
+
+
+def _needed(found: Assessment, demand: _Demand) -> float:
+    """The evidence that a pole needs."""
+    window = found.window
+    pole, *others = window.poles
     # A shape can be picked to suit the noise, unless it is that of all the motion there.
     shape = min(window.outputs.shape[1], 12) * max(0, 1 - found.share)
-    if not found.has_evidence(demand.evidence + window.loads.shape[1] + shape, ripple):
-        return _WEAK
-    return None
+    # A building's other sway is expected beside the first, where chance has few lines to pick from.
+    beside = any(pole.gap(other) < _NEAR and pole.mac(other) < 0.5 for other in others)
+    expected = _EXPECTED if beside and found.random > 0.5 else 0
+    return demand.evidence + window.loads.shape[1] + shape - expected
 
 
 def _is_overtone(found: Assessment, stronger: Assessment) -> bool:
