@@ -1,5 +1,9 @@
-"""Simulated records of random buildings, with their exact modes. No code is the package's."""
+"""Simulated records of random buildings, with their exact modes. No code is the package's.
 
+As a script, it writes a record for modal_speed.py.
+"""
+
+import argparse
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +12,7 @@ from scipy import fft, linalg
 RATE = 100.0
 LOADS = ("white", "wind", "ground unmeasured", "white", "wind", "earthquake", "force", "free")
 ABOVE_NOISE = 4  # a mode's own peak over the noise's spectrum, in its best channel
+TIMBER_HZ = (1.882, 2.421, 2.689)  # from pyOMA2's manual
 
 
 @dataclass
@@ -124,3 +129,24 @@ def simulate(seed):
     inside = np.abs(fft.rfftfreq(samples, 1 / RATE)[:, None] - hz) <= half_widths
     peaks = (power * inside).sum(0) / np.maximum(inside.sum(0), 1) * (seen**2).max(0) / noise**2
     return Simulated(load, outputs, inputs, hz, damping, seen.T, peaks, harmonics)
+
+
+def long_record(minutes, channels):
+    """The six lowest modes of a building with a sensor a floor, under white forces."""
+    rng, samples = np.random.default_rng(0), int(60 * RATE * minutes)
+    hz, shapes = (part[..., :6] for part in chain(rng, channels, 0.8))
+    ratio = hz / (fft.rfftfreq(samples, 1 / RATE)[:, None] + 1e-9)
+    forces = fft.rfft(rng.standard_normal((samples, len(hz))), axis=0)
+    clean = fft.irfft(forces / (1 - ratio**2 - 0.04j * ratio), axis=0) @ shapes.T
+    return clean + 0.1 * clean.std() * rng.standard_normal(clean.shape), hz
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file")
+    parser.add_argument("--size", nargs=2, type=int, metavar=("MINUTES", "CHANNELS"))
+    parser.add_argument("--timber", help="pass on this measured record instead")
+    options = parser.parse_args()
+    timber = options.timber
+    values, hz = (np.load(timber), TIMBER_HZ) if timber else long_record(*options.size)
+    np.savez(options.file, rate=RATE, values=values, hz=hz)

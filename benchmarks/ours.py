@@ -67,8 +67,14 @@ def classifier():
     contest.report(seconds, contest.wrong(labels, np.array(classes)[data.fresh_labels]))
 
 
+def modes():
+    from shm_lightning.modal.estimator import find_modes
+
+    contest.modal_search(lambda rate, values: find_modes(rate, values).frequencies_hz)
+
+
 if __name__ == "__main__":
-    named = {work.__name__: work for work in (paper_epoch, pcnn_epoch, classifier)}
+    named = {work.__name__: work for work in (paper_epoch, pcnn_epoch, classifier, modes)}
     if sys.argv[1] in named:
         named[sys.argv[1]]()
     else:

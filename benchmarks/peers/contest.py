@@ -39,6 +39,16 @@ def identifications(identify):
     report(statistics.median(times), f"{np.mean(np.abs(np.array(losses) / data.loss - 1)):.3%}")
 
 
+def modal_search(search):
+    """`search(rate, values)` gives frequencies. The error is the worst of the expected modes'."""
+    data = given()
+    search(float(data.rate), data.values[:30_000])
+    start = time.process_time()
+    found = np.append(search(float(data.rate), data.values), np.inf)
+    seconds = time.process_time() - start
+    report(seconds, f"{np.abs(found[:, None] / data.hz - 1).min(0).max():.2%}")
+
+
 def wrong(verdicts, labels):
     return f"{np.sum(np.array(verdicts) != labels)} of {len(labels)} wrong"
 
