@@ -7,6 +7,8 @@ from vibrations import RATE, ambient, chain, decay, earthquake, noisy, respond
 
 from shm_lightning.errors import InputError
 from shm_lightning.modal.estimator import find_modes, fit_mode
+from shm_lightning.modal.lines import Lines, Pole
+from shm_lightning.modal.peaks import hidden_peak
 from shm_lightning.modal.shapes import mac, mpc, pair_modes
 from shm_lightning.modal.spectrum import singular_values
 from shm_lightning.modal.transfer import modal_response, modal_transfer
@@ -84,13 +86,16 @@ def test_two_sways_inside_one_peak():
     assert mac(found.shapes, shapes).diagonal().min() > 0.9
 
 
-def test_a_weak_sway_under_a_strong_one():
-    shapes = np.array([[0.8, 0.6], [-0.6, 0.8]])
-    loads = np.random.default_rng(0).normal(size=(40_000, 2)) * [1, 0.4]
-    motion = np.hstack([respond([9.9], 0.008, loads[:, :1]), respond([10], 0.03, loads[:, 1:])])
-    found = find_modes(RATE, noisy(motion @ shapes, 1))
-    assert found.frequencies_hz == pytest.approx([9.9, 10], rel=0.008)
-    assert mac(found.shapes, shapes).diagonal().min() > 0.95
+def test_a_second_sway_shows_in_what_the_first_leaves():
+    shapes = np.array([[0.8, 0.6, 0], [0, 0.6, 0.8]])
+    record = ambient([9.9, 10.0], shapes * [[1], [0.3]], 0, seconds=100)
+    lines = Lines.of(RATE, record, record[:, :0])
+    strong, weak = (shape / np.linalg.norm(shape) for shape in shapes / lines.scale)
+    first, second = Pole(990, 0.015, strong, 1), Pole(1000, 0.015, weak, 1)
+    found = hidden_peak(lines, first, [first])
+    assert found.frequency == pytest.approx(1000, rel=0.01)
+    assert found.mac(second) > 0.8
+    assert hidden_peak(lines, first, [first, second]) is None
 
 
 def test_a_comb_in_the_load_makes_no_modes():

@@ -112,14 +112,21 @@ def roughness(lines: Lines, pole: Pole) -> float:
 
     A shaker that repeats its signal leaves a comb, whose teeth look like modes. The measure is the
     median square of the second differences of log power in blocks, which a few true peaks hardly
-    move, over its value for independent lines, less two standard errors.
+    move, over its value for independent lines, less two standard errors. It is 1 for a pole
+    that towers over the teeth around it.
     """
     start = max(1, int(pole.frequency) - _RIPPLE_BLOCK * _RIPPLE_BLOCKS // 2)
     blocks = min(_RIPPLE_BLOCKS, (len(lines) - start) // _RIPPLE_BLOCK)
     if blocks < _RIPPLE_BLOCKS / 4:
         return 1.0
     signal = lines.outputs[start : start + blocks * _RIPPLE_BLOCK] @ pole.shape.conj()
-    levels = np.log(np.sum(np.abs(signal.reshape(blocks, -1)) ** 2, axis=1) + 1e-300)
+    power = np.abs(signal) ** 2 + 1e-300
+    smooth = ndimage.uniform_filter1d(power, _RIPPLE_BLOCK)
+    distance = np.abs(start + np.arange(len(power)) - pole.frequency) / _RIPPLE_BLOCK
+    own, teeth = smooth[distance < 0.5], smooth[(distance > 1.5) & (distance < 10)]
+    if own.max(initial=0) > 2 * teeth.max(initial=0):
+        return 1.0
+    levels = np.log(power.reshape(blocks, -1).sum(1))
     by_chance = _MEDIAN_CHI_SQUARE * 6 / (_RIPPLE_BLOCK - 0.5)
     ratio = np.median(np.diff(levels, 2) ** 2) / by_chance / (1 + 5 / np.sqrt(blocks))
     return min(float(ratio), _ROUGHEST)

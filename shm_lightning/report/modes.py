@@ -25,7 +25,7 @@ def modes_files(analysis: ModalAnalysis, site: Site | None, origin: Provenance) 
         spectrum=spectrum,
         modes=mode_columns(found),
         summary=search_summary(found),
-        shapes=shape_drawings(analysis, site and site.structure),
+        shapes=shape_drawings(analysis, site.structure if site else None),
         rejected={
             "Frequency (Hz)": [f"{peak.frequency_hz:.4g}" for peak in found.rejected],
             "Why it is no mode": [peak.reason for peak in found.rejected],
