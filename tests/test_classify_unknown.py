@@ -87,6 +87,14 @@ def test_the_poles_and_their_errors_against_a_known_oscillator():
     np.testing.assert_allclose(lagged_gram(values, 5), rows.T @ rows, atol=1e-10)
 
 
+@pytest.mark.parametrize("shape", [[1, 0.5, 0], [1, 1, 1], [0, 0, 0]])
+def test_poles_are_found_with_no_noise_and_with_dead_or_copied_channels(shape):
+    ringing = np.exp(np.arange(2000) * (-0.004 + 0.5j)).real
+    poles = find_poles(np.outer(ringing, shape), 20)
+    clear = np.exp(poles.frequencies[poles.heights > 100]) * 2 * np.pi
+    assert clear.tolist() == pytest.approx([0.5] * any(shape), rel=1e-3)
+
+
 def test_the_limit_is_passed_as_often_as_it_says():
     squares = np.random.default_rng(0).chisquare(10, (19, 20_000))
     assert np.mean(squares[0] > prediction_limit(squares[1:], 0.02)) == pytest.approx(0.02, rel=0.2)

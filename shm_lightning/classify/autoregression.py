@@ -12,7 +12,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from shm_lightning.arrays import Array
 
-_RIDGE = 1e-9  # of the mean square, for channels that are sums of others
+_RIDGE = 1e-11  # of the mean square, for channels that are sums of others
+_DITHER = 1e-4  # of the largest channel's RMS
 _MOST_DAMPING = 0.15
 _HIGHEST = 0.95  # of the Nyquist frequency
 
@@ -71,15 +72,19 @@ def find_poles(values: Array, order: int) -> Poles:
     An error δA in the coefficients moves λⱼ by lⱼ δA vⱼ, and vⱼ by Σₖ vₖ (lₖ δA vⱼ) / (λⱼ − λₖ).
     With Σ the covariance of e and G the Gram matrix of the lags, δA v has covariance Σ (vᴴ G⁻¹ v).
     """
-    channels, gram = values.shape[1], ridged(lagged_gram(values - values.mean(0), order))
+    channels = values.shape[1]
     past, present = slice(None, -channels), slice(-channels, None)
-    inverse = np.linalg.inv(gram[past, past])
+    # A trace of noise keeps the poles distinct where a channel is dead, copied or free of noise.
+    dither = np.random.default_rng(0).uniform(-_DITHER, _DITHER, values.shape)
+    values = (values - values.mean(0)) / (values.std(0).max() + 1e-300) + dither
+    factor = np.linalg.cholesky(ridged(lagged_gram(values, order)))
+    inverse = np.linalg.inv(factor[past, past])
     companion = np.eye(order * channels, k=channels)
-    companion[present] = gram[present, past] @ inverse
-    errors = gram[present, present] - companion[present] @ gram[past, present]
-    root = np.linalg.cholesky(errors / (len(values) - order))
+    companion[present] = factor[present, past] @ inverse
+    root = factor[present, present] / np.sqrt(len(values) - order)
     every, right = np.linalg.eig(companion)
-    drives = np.linalg.solve(right, np.eye(len(right))[:, present] @ root)
+    left = np.linalg.inv(right)
+    drives = left[:, present] @ root
 
     # The lightly damped poles, one of each conjugate pair.
     exponents = np.log(every + 0j + 1e-300)
@@ -88,10 +93,11 @@ def find_poles(values: Array, order: int) -> Poles:
     poles, speeds, shapes = every[kept], np.abs(exponents[kept]), right[present, kept].T
     drive = np.sum(np.abs(drives[kept]) ** 2, axis=1)
     whitened = np.sum(np.abs(np.linalg.solve(root, shapes.T)) ** 2, axis=0)
-    heights = whitened * drive / ((1 - np.abs(poles)) ** 2 + 1e-30)
+    power = np.sum(np.abs(left[kept] @ factor[past, past]) ** 2, axis=1) / len(values)
+    heights = whitened * power * 2 / (np.abs(1 - np.abs(poles)) + 1 / len(values))
 
     # Real shapes, and the errors. Only a move across a shape changes it.
-    spread = np.sum(right[:, kept].conj() * (inverse @ right[:, kept]), axis=0).real / 2
+    spread = np.sum(np.abs(inverse @ right[:, kept]) ** 2, axis=0) / 2
     gaps = poles[:, None] - every
     gaps[gaps == 0] = np.inf
     sizes = np.linalg.norm(shapes, axis=1)

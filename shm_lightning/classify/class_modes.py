@@ -40,7 +40,9 @@ class Tracks(NamedTuple):
         for n, poles in enumerate(records):
             cosines = shapes @ poles.shapes.T
             gaps = ((frequencies[:, None] - poles.frequencies) / _NEAR) ** 2
-            gaps += (1 - cosines**2) / _ALIKE + (poles.heights < _FAINT)
+            # Modes of one frequency mix at random, so no shape rules out a clear peak.
+            unlike = np.minimum((1 - cosines**2) / _ALIKE, np.where(poles.heights > _CLEAR, 0.8, 1))
+            gaps += unlike + (1 - cosines**2) / 10 + (poles.heights < _FAINT)
             for mode in np.flatnonzero(gaps.min(1, initial=1) < 1):
                 pole = gaps[mode].argmin()
                 tracks.frequencies[n, mode] = poles.frequencies[pole]

@@ -85,10 +85,7 @@ class Judge:
         reason = "it has a broken channel" if example.faults else None
         reason = reason or self.novelty.objection(example, best, distances)
         if not reason and (obstacle := self.novelty.obstacle(example, best)):
-            remarks += (
-                f"Records called {task.classes[best]!r} may have damage of a new kind. Their modes "
-                f"were not checked: {obstacle}.",
-            )
+            remarks += (f"Damage of a new kind may pass for a known class. {obstacle}",)
         return Verdict(
             example.name,
             example.samples,

@@ -22,8 +22,6 @@ _TOP = 0.1  # cycles a sample: a record is decimated until its highest mode lies
 _RECORDS = 30  # of a class
 _FALSE_ALARMS = 0.005
 _LEAST_DISTANCE = 1.5  # for the limit, where a record of the class has about 1
-_LACKING = 0.5, 0.9  # the share of the modes that a record may always lack, and never
-_MARGIN = 1.5  # over the largest share that a known record lacks
 _WANDERING, _DEVIATIONS = 0.03, 3.5  # the shift that is always allowed; times the known ones' RMS
 
 
@@ -79,9 +77,9 @@ class ModeCheck:
     def obstacle(self, samples: int, label: int) -> str | None:
         """Why a record of that length and class cannot be checked; None where it can."""
         if not len(self.classes[label].frequencies):
-            return "that class's records share no mode"
+            return "A class's records share no mode to check."
         needed = round(_SAMPLES_A_STATE / 2 * self.order * self.axes.shape[1] / self.band)
-        return f"that takes {needed} samples" if samples < needed else None
+        return f"Checking the modes takes {needed} samples." if samples < needed else None
 
     def objection(self, values: Array, label: int, rate: float) -> str | None:
         """How a record's modes differ from that class's; None where they do not."""
@@ -123,7 +121,7 @@ def _limits(left_out: Sequence[Departure]) -> Limits:
     distances, missing, shifts = np.array([(d.distance, d.missing, d.shift) for d in left_out]).T
     return Limits(
         max(_LEAST_DISTANCE, float(prediction_limit(distances, _FALSE_ALARMS))),
-        float(np.clip(_MARGIN * missing.max(), *_LACKING)),
+        float(1 + missing.max()) / 2,  # halfway from the worst known record to one with no mode
         max(_WANDERING, _DEVIATIONS * float(np.sqrt(np.mean(shifts**2)))),
     )
 

@@ -57,7 +57,7 @@ class Novelty:
     def obstacle(self, example: Example, label: int) -> str | None:
         """Why the record's modes cannot be checked against that class's; None where they can."""
         if self.modes is None:
-            return "the run is from version 0.2.0, and must be fitted again for that"
+            return "A run of version 0.2.0 does not check the modes: fit it again."
         return self.modes.obstacle(example.samples, label)
 
     def objection(self, example: Example, label: int, distances: Array) -> str | None:
