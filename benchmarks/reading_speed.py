@@ -26,9 +26,9 @@ from pathlib import Path
 def peak():
     return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
 {}
-before, start = peak(), time.perf_counter()
+before, start, cpu = peak(), time.perf_counter(), time.process_time()
 {}
-print([time.perf_counter() - start, peak() - before])
+print([time.perf_counter() - start, peak() - before, time.process_time() - cpu])
 """
 READERS = """
 import pandas
@@ -75,13 +75,10 @@ if __name__ == "__main__":
         )
         size = 8 * SAMPLES * CHANNELS
         print(
-            f"An hour's CSV: {ours[0]:.2f} s, {ours[0] / bare[0]:.2f} times "
-            "pandas.read_csv (target 1.5)"
+            f"An hour's CSV: {ours[0]:.2f} s, {ours[0] / bare[0]:.2f} times pandas.read_csv; "
+            f"in CPU time {ours[2]:.2f} s, {ours[2] / bare[2]:.2f} times"
         )
-        print(
-            f"Its memory: {ours[1] / size:.1f} times the array's (target 3; pandas "
-            f"{bare[1] / size:.1f})"
-        )
+        print(f"Its memory: {ours[1] / size:.1f} times the array's (pandas {bare[1] / size:.1f})")
         for storeys in (3, 30):
             made = simulate(storeys, excitation="white_noise", damping=0.02)
             structure = Structure(
@@ -91,6 +88,5 @@ if __name__ == "__main__":
             (folder / "estimate").write_bytes(pickle.dumps((identify(survey), survey)))
             seconds = statistics.median(measure(folder, ESTIMATE, REPORT)[0] for _ in range(3))
             print(
-                f"The report and figures for {storeys} storeys, imports included: "
-                f"{seconds:.2f} s (target 2)"
+                f"The report and figures for {storeys} storeys, imports included: {seconds:.2f} s"
             )

@@ -10,10 +10,15 @@ Array = NDArray[Any]
 
 def frozen(values: ArrayLike, precision: type = np.float64) -> Array:
     """A read-only array that no other can change, so that an immutable object stays so."""
-    safe = isinstance(values, np.ndarray) and values.base is None and not values.flags.writeable
-    array: Array = np.array(values, dtype=precision, copy=None if safe else True)
+    array: Array = np.array(values, dtype=precision, copy=None if _is_frozen(values) else True)
     array.flags.writeable = False
     return array
+
+
+def _is_frozen(values: object) -> bool:
+    if not isinstance(values, np.ndarray) or values.flags.writeable:
+        return False
+    return values.base is None or _is_frozen(values.base)
 
 
 def block_diagonal(*blocks: Array) -> Array:

@@ -223,6 +223,20 @@ def test_lines_keep_their_numbers_across_blocks(tmp_path, monkeypatch):
         read_table(path)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("odd", [None, "# 1.5,2,3", "", "−7.5,2,3"])
+def test_a_long_file_reads_the_same_in_halves(tmp_path, monkeypatch, encoding, newline, odd):
+    monkeypatch.setattr(delimited, "_BLOCK", 500)
+    lines = ['Rig "Süd', "A1,A2,A3", *(f"{n}.5,{n % 7},{n % 5}" for n in range(1500))]
+    lines += [] if odd is None else [odd, "9.5,1,1"]
+    (path := tmp_path / "a.csv").write_text("\n".join(lines) + "\n\n", encoding, newline=newline)
+    cells = read_table(path).column("A1").cells
+    ending = [] if odd is None else [-7.5, 9.5] if odd.startswith("−") else [9.5]
+    np.testing.assert_array_equal(cells, [*np.arange(1500) + 0.5, *ending])
+    assert (cells.index[0], cells.index[-1]) == (3, len(lines))
+
+
 def test_jittering_stamps_are_resampled_and_said_so(tmp_path):
     time = (np.arange(500) + np.random.default_rng(0).uniform(-0.3, 0.3, 500)) / 100
     table = np.column_stack([time, *(np.sin(30 * time + phase) for phase in range(3))])

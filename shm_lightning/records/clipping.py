@@ -37,6 +37,8 @@ def is_clipped(values: Array, is_force: bool = False) -> bool:
 def resolution(values: Array) -> float:
     """The digitiser's step, or a bound on it; zero for a few levels that lie on no grid."""
     gaps = np.diff(np.unique(values))
+    if not len(gaps):
+        return 0.0
     steps = gaps / gaps.min()
     on_grid = len(gaps) > 20 or np.abs(steps - steps.round()).max() < 0.1
     return float(gaps.min()) if on_grid else 0.0

@@ -1,6 +1,7 @@
 """A column of dates or times of day. All its cells are read in one format."""
 
 import re
+from dataclasses import replace
 from datetime import UTC, timedelta, timezone
 
 import numpy as np
@@ -17,7 +18,6 @@ _STAMP = re.compile(
     r"^(?P<day>.*?)(?:(?:^|[\sT_,]+)(?P<hour>\d+):(?P<minute>\d\d?)(?::(?P<second>\d\d?))?"
     r"(?P<fraction>[.,]\d+|:\d{3})?\s*(?P<half>[AP]M)?\s*(?P<zone>[A-Z]*(?:[-+][\d:]+)?))?$"
 )
-_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ][\d:.]+)?")
 _NAMED_MONTHS = [
     order.replace("%b", month).replace("%Y", year)
     for order in (
@@ -73,12 +73,33 @@ def date_readings(column: Column) -> list[pd.Series]:
     if column.cells.dtype.kind == "M":
         _refuse_any(column, column.cells.isna())
         return [column.cells]
-    texts = _texts(column)
-    if _ISO.fullmatch(texts.iloc[0]) and texts.str.fullmatch(_ISO).all():  # much the faster
-        stamps = pd.to_datetime(texts, format="ISO8601", errors="coerce")
-        _refuse_any(column, stamps.isna())
-        return [stamps]
-    parts = texts.str.extract(_STAMP)
+    try:
+        firsts, seconds = _minutes(column)
+    except ValueError:
+        return _readings(column)
+    lengths = np.diff(firsts, append=len(seconds))
+    later = np.round(1e9 * (seconds - seconds[firsts].repeat(lengths))).astype("m8[ns]")
+    readings = _readings(replace(column, cells=column.cells.iloc[firsts]))
+    return [reading.repeat(lengths).set_axis(column.cells.index) + later for reading in readings]
+
+
+def _minutes(column: Column) -> tuple[Array, Array]:
+    """The row at which each minute starts, and every row's seconds.
+
+    A record's stamps differ mostly in those, so only a few need parsing. ValueError where they
+    do not all end in their seconds.
+    """
+    minutes, _, tails = np.strings.rpartition(column.cells.to_numpy().astype("S"), b":")
+    firsts = np.flatnonzero(np.append(True, minutes[1:] != minutes[:-1]))
+    seconds = np.strings.rstrip(tails, b"Z").astype(float)
+    with_seconds = column.cells.iloc[firsts].astype(str).str.contains(r"\d:\d\d:\d\d[.\d]*Z?$")
+    if not (with_seconds.all() and ((seconds >= 0) & (seconds < 61)).all()):
+        raise ValueError("no seconds")
+    return firsts, seconds
+
+
+def _readings(column: Column) -> list[pd.Series]:
+    parts = _texts(column).str.extract(_STAMP)
     _refuse_any(column, parts["day"].isna())
     if not parts["day"].iloc[0] and pd.notna(parts["hour"].iloc[0]):
         return []

@@ -98,9 +98,7 @@ class Record:
                     f"Floor {floor}'s motion along {direction} in {recording.source} is measured "
                     "off the plan's centre, so it includes any twist."
                 )
-        acceleration = np.empty((recording.samples, len(floors)), order="F")
-        np.matmul(recording.values, weights[:, floors], out=acceleration)
-        acceleration.flags.writeable = False  # so that it need not be copied
+        acceleration = _combined(recording.values, weights[:, floors])
         forces = [n for n in forces if places[n].direction == direction]
         force = None
         if forces:
@@ -184,6 +182,16 @@ class Record:
         """The load on each floor in the ground's frame, f = F − m g: (time, floor), N."""
         load = np.zeros((self.samples, len(mass))) if self.force is None else self.force
         return load if self.ground is None else load - np.outer(self.ground, mass)
+
+
+def _combined(values: Array, weights: Array) -> Array:
+    """`values @ weights`, read-only, and with no copy where that only picks adjacent columns."""
+    first, count = int(weights[:, 0].argmax()), weights.shape[1]
+    if np.array_equal(weights, np.eye(len(weights), count, -first)):
+        return values[:, first : first + count]
+    combined = np.matmul(values, weights, out=np.empty((len(values), count), order="F"))
+    combined.flags.writeable = False
+    return combined
 
 
 def _checked_floors(given: Any, source: str) -> list[int]:

@@ -9,8 +9,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import Any, NamedTuple, TextIO
 
+import numpy as np
 import pandas as pd
 
 from shm_lightning.errors import InputError
@@ -24,6 +25,7 @@ from shm_lightning.records.formats.layout import (
     trimmed,
 )
 from shm_lightning.records.formats.numerals import NUMBER, decimal_mark
+from shm_lightning.records.formats.spans import Span, split_lines
 from shm_lightning.records.table import Table, check_width
 
 _SEPARATORS = ("\t", ";", ",", "|", " ")
@@ -37,10 +39,9 @@ def read(path: Path, part: str | None) -> list[Table]:
     with open_text(path) as file:
         head = list(islice(iter(lambda: file.readline(_LONGEST_LINE), ""), HEAD_ROWS))
         dialect = _Dialect.of(path, head)
-        texts, blocks = _texts(file, head, dialect.layout.first), list[_Block]()
-        with ThreadPoolExecutor(_THREADS) as pool:
-            while some := list(islice(texts, 2 * _THREADS)):
-                blocks += pool.map(dialect.parse, *zip(*some, strict=True))
+        blocks = _at_once(dialect, head) or [
+            dialect.parse(*text) for text in _texts(file, head, dialect.layout.first)
+        ]
     cells = pd.concat([block.cells for block in blocks if len(block.cells)]).rename_axis("line")
     empty = [line for block in blocks for line in block.empty]
     return [dialect.layout.table(path, cells, empty, dialect.decimal)]
@@ -51,6 +52,31 @@ class _Block(NamedTuple):
 
     cells: pd.DataFrame
     empty: list[int]
+
+    @classmethod
+    def after(cls, line: int, cells: pd.DataFrame) -> "_Block":
+        return cls(cells.set_axis(pd.RangeIndex(line + 1, line + 1 + len(cells))), [])
+
+
+def _at_once(dialect: "_Dialect", head: list[str]) -> list[_Block]:
+    """The blocks of a long file in which every line is a full sample, as most are; else none."""
+    path, line = dialect.path, dialect.layout.first
+    if path.stat().st_size < _BLOCK:
+        return []
+
+    def parse(edges: tuple[int, int]) -> pd.DataFrame:
+        with Span(path, *edges, "".join(COMMENT_MARKS).encode()) as span:
+            return dialect.full_rows(span)
+
+    blocks = []
+    try:
+        with ThreadPoolExecutor(_THREADS) as pool:
+            for cells in pool.map(parse, split_lines(path, line, head[line], _THREADS)):
+                blocks.append(_Block.after(line, cells))
+                line += len(cells)
+    except ValueError:
+        return []
+    return blocks
 
 
 def _filled_lines(path: Path) -> int:
@@ -73,12 +99,14 @@ class _Dialect:
 
     Attributes:
         count: Of separators in a usual line.
+        is_padded: Whether cells may start with spaces, which are slow to look for.
     """
 
     path: Path
     separator: str
     decimal: str
     count: int
+    is_padded: bool
     layout: Layout
 
     @classmethod
@@ -104,23 +132,15 @@ class _Dialect:
             )
         decimal = decimal_mark(cell for row in samples for cell in row)
         counts = [line.count(separator) for line in body]
-        return cls(path, separator, decimal, max(counts, key=counts.count), layout)
+        is_padded = any(line.startswith(" ") or f"{separator} " in line for line in head)
+        return cls(path, separator, decimal, max(counts, key=counts.count), is_padded, layout)
 
     def parse(self, text: str, start: int) -> _Block:
         """Whole lines that follow line `start`."""
-        text, filled = text.replace("\N{MINUS SIGN}", "-"), self.layout.filled
-        # A block in which every line is a full sample, as most are, needs no look at its lines.
+        text = text.replace("\N{MINUS SIGN}", "-")
         if not any(mark in text for mark in COMMENT_MARKS):
             with suppress(ValueError):
-                block = self._read(text)
-                gaps = block.isna().to_numpy()
-                if (
-                    gaps.shape[1] >= filled
-                    and not gaps[:, :filled].any()
-                    and gaps[:, filled:].all()
-                ):
-                    block.index += start + 1
-                    return _Block(block.reindex(columns=range(self.layout.width)), [])
+                return _Block.after(start, self.full_rows(io.BytesIO(text.encode())))
         lines = dict(enumerate(text.removesuffix("\n").split("\n"), start + 1))
         filler = self.separator + " \t"
         empty = {n for n, line in lines.items() if not line.strip(filler + '"\x1a')}
@@ -128,12 +148,19 @@ class _Dialect:
         for n, line in kept.items():
             self._check_count(n, line)
         try:
-            block = self._read(
-                "".join(line.rstrip(filler) + "\n" for line in kept.values()), self.layout.width
-            )
+            text = "".join(line.rstrip(filler) + "\n" for line in kept.values())
+            block = self._read(io.BytesIO(text.encode()), self.layout.width)
             return _Block(block.set_axis(list(kept)), sorted(empty))
         except ValueError as error:
             raise InputError(f"{self.path}: {error}. Check the file for stray quotes.") from error
+
+    def full_rows(self, lines: io.IOBase) -> pd.DataFrame:
+        """A row for each line. ValueError unless each is a full sample, and needs no more look."""
+        cells, filled = self._read(lines), self.layout.filled
+        gaps = [cells[n].isna().to_numpy() for n in cells]
+        if len(gaps) < filled or any(map(np.any, gaps[:filled])) or not np.all(gaps[filled:]):
+            raise ValueError("not every line is a full sample")
+        return cells.reindex(columns=range(self.layout.width))
 
     def _is_remark(self, line: str) -> bool:
         return is_comment(line) or (self.separator != ";" and line.startswith(";"))
@@ -148,16 +175,15 @@ class _Dialect:
                 "columns. Correct the line, or remove it if it is not a sample."
             )
 
-    def _read(self, text: str, width: int | None = None) -> pd.DataFrame:
+    def _read(self, lines: Any, width: int | None = None) -> pd.DataFrame:
         return pd.read_csv(
-            io.BytesIO(text.encode()),
+            lines,
             sep=r"\s+" if self.separator == " " else self.separator,
             decimal=self.decimal,
             header=None,
             names=range(width) if width else None,
-            skipinitialspace=True,
+            skipinitialspace=self.is_padded,
             skip_blank_lines=False,
-            low_memory=False,
         )
 
 

@@ -37,7 +37,8 @@ def with_numbers(column: Column, decimal: str | None = None) -> Column:
 
     `decimal` is the file's mark; without it, the column's own cells tell.
     """
-    if column.cells.dtype.kind == "O":
+    head = map(str, column.cells.iloc[:_LOOKED_AT])
+    if column.cells.dtype.kind == "O" and any(NUMBER.fullmatch(cell.strip()) for cell in head):
         cells = column.cells.astype(object)
         texts = cells[[isinstance(c, str) and bool(NUMBER.fullmatch(c.strip())) for c in cells]]
         if len(texts):
