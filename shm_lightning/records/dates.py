@@ -80,7 +80,8 @@ def date_readings(column: Column) -> list[pd.Series]:
     lengths = np.diff(firsts, append=len(seconds))
     later = np.round(1e9 * (seconds - seconds[firsts].repeat(lengths))).astype("m8[ns]")
     readings = _readings(replace(column, cells=column.cells.iloc[firsts]))
-    return [reading.repeat(lengths).set_axis(column.cells.index) + later for reading in readings]
+    runs = np.arange(len(firsts)).repeat(lengths)
+    return [reading.iloc[runs].set_axis(column.cells.index) + later for reading in readings]
 
 
 def _minutes(column: Column) -> tuple[Array, Array]:
