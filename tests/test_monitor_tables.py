@@ -137,6 +137,15 @@ def test_a_first_frost_is_flagged_and_is_no_alarm(with_conditions):
     assert result.rows[330]["score"] > 0
 
 
+def test_damage_in_a_cold_spell_is_not_taken_for_frost():
+    days, _, hz = bridge(16, law=lambda degrees: 0 * degrees)
+    hz = np.column_stack([hz, 2 * bridge(17, law=lambda degrees: 0 * degrees)[2][:, 2]])
+    hz[380:] *= 1.035
+    hz[400:] *= [0.96, 1, 0.985, 0.96]
+    (alarm,) = judged(days, hz).alarms
+    assert times(days)[400] < alarm.start < times(days)[420]
+
+
 @pytest.mark.parametrize("failure", ["stops", "sends -999", "measures something else"])
 def test_a_useless_thermometer_neither_raises_an_alarm_nor_hides_one(failure):
     days, degrees, hz = bridge(8, days=150)

@@ -185,7 +185,7 @@ class _Residuals:
         risen = 2 * (lately(self.y - median(self.y[healthy])) > scale).sum(1)
         signed = np.nan_to_num(change / np.hypot(scale, own))
         upward = signed.max(1) > -1.5 * signed.min(1)
-        frozen = expected.may_freeze & upward & (risen >= np.isfinite(change).sum(1))
+        frozen = expected.may_freeze & upward & (risen > np.isfinite(change).sum(1))
         frozen &= distance > limit
 
         last = np.flatnonzero(np.isfinite(residual).any(1))[-1]
