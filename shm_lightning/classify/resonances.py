@@ -11,19 +11,17 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy import ndimage
+from scipy import fft
 
 from shm_lightning.arrays import Array
 
 _FIRST_LINE = 8
-_STEP = 0.004  # between the places that are searched
 _WIDTH = 0.012  # deviation of the kernel about a peak
 _NEIGHBOURS = 0.2  # modes this near are filtered out
-_CLEAR = 3.0  # a peak's power over that around it
-_LEAST_SHARE = 0.05  # of the strongest mode at the same frequency
 _SAME, _SAME_SHAPE = 0.05, 0.8  # a distance, and the squared cosine between two shapes
 _UNSTEADY = 0.01  # scatter of a peak that is no mode
 _MOST = 48
+_JOINED = 16  # windows
 
 
 def _around(centre: float, reach: float, count: int) -> tuple[slice, Array, float]:
@@ -48,9 +46,9 @@ class Resonances:
 
     @classmethod
     def find(cls, spectra: Array) -> Self:
-        """The steady peaks of the pooled spectral matrix. `spectra` is (window, line, channel)."""
+        """The modes that are steady from window to window. `spectra` is (window, line, channel)."""
         kept: list[tuple[float, Array]] = []
-        for centre, shape in _peaks(spectra):
+        for centre, shape in _modes(spectra):
             if not any(abs(centre - c) < _SAME and (shape @ s) ** 2 > _SAME_SHAPE for c, s in kept):
                 kept.append((centre, shape))
         kept = kept[:_MOST]
@@ -91,22 +89,15 @@ class Resonances:
         return shifts, shapes
 
 
-def _peaks(spectra: Array) -> list[tuple[float, Array]]:
-    """The peaks of its two largest eigenvalues and their eigenvectors, strongest first."""
-    _, count, channels = spectra.shape
-    parts = np.concatenate([spectra.real, spectra.imag]).transpose(1, 0, 2)
-    pooled = parts.mT @ parts
-    places, matrices = np.arange(np.log(_FIRST_LINE), np.log(count), _STEP), []
-    for place in places:
-        near, distance, width = _around(place, 2, count)
-        weights = np.exp(-2 * (distance / width) ** 2)
-        matrices.append(np.tensordot(weights / weights.sum(), pooled[near], 1))
-    (power, vectors), found = np.linalg.eigh(matrices), []
-    for rank in (-1, -2)[:channels]:
-        level = power[:, rank]
-        clear = level > np.maximum(
-            _CLEAR * ndimage.percentile_filter(level, 25, 101), _LEAST_SHARE * power[:, -1]
-        )
-        peaks = np.flatnonzero(clear & (level == ndimage.maximum_filter1d(level, 7)))
-        found += [(level[n], places[n], vectors[n, :, rank]) for n in peaks]
-    return [peak[1:] for peak in sorted(found, key=lambda peak: -peak[0])]
+def _modes(spectra: Array) -> list[tuple[float, Array]]:
+    """Those of some windows joined end to end, strongest first, with shapes of unit length."""
+    from shm_lightning.modal.estimator import find_modes  # slow, and a verdict does not need it
+
+    step = max(2, -(-len(spectra) // _JOINED))  # neighbours overlap
+    windows = fft.irfft(spectra[::step], axis=1)
+    length = windows.shape[1]
+    # At this rate a hertz is one of a window's lines. A machine's lines mark its state too.
+    found = find_modes(length, np.concatenate(windows), harmonics=False)
+    modes = [mode for mode in found.modes if mode.frequency_hz >= _FIRST_LINE]
+    modes.sort(key=lambda mode: -mode.amplitude * np.linalg.norm(mode.shape))
+    return [(np.log(m.frequency_hz), m.shape / np.linalg.norm(m.shape)) for m in modes]
