@@ -103,6 +103,8 @@ SAME = {
     + ";shutdown\n",
     "a rate in the titles": rows("{1} {2}", head="Sample rate (kHz): 0.1\nA1 A2\nmg mg\n"),
     "a step in the titles": rows("{1};{2}", head="Delta t = 10 ms\nSamples: 200\nA1_mg;A2_mg\n"),
+    "named rows": rows("{},{},{}", head="Channel,A1,A2\nUnit,mg,mg\nSensitivity,100.2,99.8\n"),
+    "wide brackets": rows("{},{},{}", head="时间（s）,A1（mg）,A2（mg）\n"),
     "thousands": rows('{},"{:,g}","{:,g}"', head=NAMES),
     "European thousands": european(rows("{:.2f};{:,g};{:,g}", head=NAMES.replace(",", ";"))),
     "spaced thousands": rows("{};{:_};{:_}", head=NAMES.replace(",", ";")).replace("_", " "),
@@ -139,9 +141,10 @@ def test_each_way_of_saving_gives_the_same_record(tmp_path, kind):
         rows("{} {}", head="200 0.01\n"),
         rows("{1}", head="200\n0.01\n"),
         rows("{1}", head="A quake\n0.01, 200\n"),
+        european(rows("{1}", head="fs: 100\nA1\n")),
     ],
 )
-def test_a_count_and_a_step_are_no_samples(tmp_path, text):
+def test_one_channel_is_told_from_its_count_its_step_and_its_commas(tmp_path, text):
     recording = read(tmp_path, text)
     assert recording.rate == 100
     np.testing.assert_array_equal(recording.values, A[:, None])
@@ -150,6 +153,12 @@ def test_a_count_and_a_step_are_no_samples(tmp_path, text):
 def test_a_first_sample_is_not_taken_for_a_count_and_a_step(tmp_path):
     recording = read(tmp_path, rows("{:g},{}", 199 + TIME).replace(f",{A[0]}", ",0.5", 1))
     np.testing.assert_array_equal(recording.values[:, 0], [0.5, *A[1:]])
+
+
+@pytest.mark.parametrize("head", ["200\n", "200 100\n"])
+def test_a_count_alone_is_no_sample(tmp_path, head):
+    recording = read(tmp_path, rows("{1}", head=head), rate=100)
+    np.testing.assert_array_equal(recording.values, A[:, None])
 
 
 def two_files(later):
@@ -202,6 +211,12 @@ def lost_rows(path):
         (lost_rows, "row 92, 'A1': '#N/A'"),
         (european(rows("{1:,.0f};{2:,.0f}", head="A1;A2\n")), r"among whole numbers, so it may be"),
         (rows("{1}", head="400000\n0.01\n"), "gives 400000 points, and 200 follow"),
+        ("\n".join(block(A, "9.1f", 8)), "one channel's, 8 to a line"),
+        (rows("{}|{}|{}", head=NAMES).replace(".", ",").replace("|", ","), "commas seem to part"),
+        (
+            european("".join(f"{t:.2f};{5000 + a:,.0f}\n" for t, a in zip(TIME, A, strict=True))),
+            "may be 5443",
+        ),
         (rows("{1} {2}", head="No. of points: 400\n"), "one channel's, 2 to a line"),
         (rows("{},{},{}", head="Frequency (Hz),A1,A2\n"), "no time history"),
         (rows("{},{},{}", 5000 + 2e4 * TIME), r"`time \(us\)`"),
@@ -229,6 +244,7 @@ def test_what_cannot_be_read_rightly_is_refused(tmp_path, content, message):
         (rows("{},{},{}", head="Scale factor: 0.5\n" + NAMES), "scale of 0.5, which is not"),
         (rows("{1},{2}", head="fs: 100\n").replace(f"\n{A[9]},", f"\n,\n,\n{A[9]},"), "from 11"),
         (rows("{0},{1},{2},{1}", head="t,Acc_X,Acc_Y,Gyr_X\n"), "holding rotation"),
+        (rows("{1},{2}", head="fs: 100\nSignal,A1,A2\n"), "no values under 'A2'"),
         (tdms(("Temp", np.array([20.0, 20.1]), {"wf_increment": 1.0})), "only 1 Hz: 'Temp'"),
         (uff(A) + uff(B, "A2") + uff(A, "V", kind=(11, "NONE")), "holding velocity: 'V'"),
         (lvm(rows("\t{1:f}\t{2:f}"), "No", 1 / 5120), "taken as 5120 Hz"),

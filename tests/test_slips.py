@@ -89,6 +89,8 @@ def test_inspect_names_what_identify_would_refuse(shm, values, names, status, pr
 def test_a_recording_of_arrays_is_checked_as_a_file_is():
     channels = [Channel("roof"), Channel("attic")]
     assert "'attic' of the record is dead" in Recording(100, NOISE * [1, 0], channels).faults[0]
+    marked = np.vstack([NOISE, [0, -9999]])
+    assert "9999, a logger's mark for no reading" in Recording(100, marked, channels).faults[0]
     with pytest.raises(InputError, match="channel 'attic' is nan"):
         Recording(100, NOISE * [1, np.nan], channels)
 

@@ -1,5 +1,6 @@
 """Signs of a broken channel. Files, arrays and `shm inspect` all get these same checks."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
@@ -19,14 +20,19 @@ _OPPOSED_TOGETHER, _OPPOSED_APART = -0.3, -0.8
 def channel_faults(
     signals: Sequence[Array], channels: Sequence[Channel], rate: float | None, source: str
 ) -> tuple[str, ...]:
-    """Name the dead, copied, frozen, clipped and opposed channels. Each signal is (time,)."""
+    """Name the dead, copied, frozen, clipped or opposed channels. Each signal is (time,)."""
     faults = []
     first_alike: dict[bytes, int] = {}
     for n, (values, channel) in enumerate(zip(signals, channels, strict=True)):
         is_force = channel.quantity == "force"
         twin = first_alike.setdefault(values[:: max(1, len(values) // 500)].tobytes(), n)
-        if values.min() == values.max():
+        extremes = values.min(), values.max()
+        if extremes[0] == extremes[1]:
             fault = "is dead: it never changes"
+        elif marks := [abs(value) for value in extremes if _is_no_reading(value, values)]:
+            fault = (
+                f"holds ±{marks[0]:g}, a logger's mark for no reading, far from its other values"
+            )
         elif twin != n and not is_force and np.array_equal(signals[twin], values):
             fault = f"is a copy of {channels[twin].name!r}"
         elif frozen := _frozen_stretch(n, signals, channels, rate):
@@ -37,6 +43,13 @@ def channel_faults(
             continue
         faults.append(f"{_subject(channel.name)}{source} {fault}.")
     return (*faults, *_opposed(signals, channels, source))
+
+
+def _is_no_reading(extreme: float, values: Array) -> bool:
+    if not (abs(extreme) > 1e30 or re.fullmatch(r"9{3,}(\.9+)?", f"{abs(extreme):.7g}")):
+        return False
+    others = values[values != extreme]
+    return bool(np.abs(others - extreme).min() > np.ptp(others))
 
 
 def concerns(fault: str, names: Iterable[str]) -> bool:

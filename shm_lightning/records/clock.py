@@ -18,7 +18,10 @@ _LONGEST_STEP = 0.5  # s; a time column with no unit and longer steps may count 
 _SHORTEST_STEP = 1e-6  # s
 _DAY = 86_400.0
 _SIZES = (1.0, 1e-3, 1e-6, 1e-9)
-_UNIX, _UNIX_SPAN = datetime(1970, 1, 1, tzinfo=UTC), (9e8, 4e9)  # s: 1998 to 2096
+_UNIX, _UNIX_SPAN = (
+    datetime(1970, 1, 1, tzinfo=UTC),
+    (9e8, 3e9),
+)  # s: 1998 to 2065, and LabVIEW counts beyond
 _SPREADSHEET, _SPREADSHEET_SPAN = datetime(1899, 12, 30), (3e4, 7e4)  # days: 1982 to 2091
 
 

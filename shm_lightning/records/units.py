@@ -70,7 +70,7 @@ def quantity(unit: str | None) -> str | None:
 
 def split_unit(label: str) -> tuple[str, str | None]:
     """Part a column's label into name and unit: `A1 (g)`, `A1 [g]` and `A1_g` give A1 and g."""
-    if bracketed := re.fullmatch(r"(.+?)\s*[(\[]([^()\[\]]+)[)\]]", label):
+    if bracketed := re.fullmatch(r"(.+?)\s*[(\[（]([^()\[\]（）]+)[)\]）]", label):
         return bracketed[1], bracketed[2].strip()
     suffixed = re.fullmatch(r"(.+?)(?:[_ ]+in |[_ ,]+| / )([^_ ]+)", label)
     if not suffixed or not is_unit(suffixed[2]):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
@@ -30,6 +30,7 @@ from shm_lightning.records.table import Table, check_width
 
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _LONGEST_LINE = 100_000
+_DECIMAL_PAIRS = re.compile(r"(-?(0|[1-9]\d*),\d+(,|$))+")
 _THREADS = 2
 _BLOCK = 2**21  # characters parsed at a time: the text is never in memory whole
 
@@ -118,12 +119,20 @@ class _Dialect:
             )
         body = [line for line in head if re.search(r"\d", line) and not is_comment(line)][-20:]
         separator = max(_SEPARATORS, key=lambda candidate: _fit(body, candidate))
+        if separator == "," and _are_decimal_commas(head):
+            if body[-1].count(",") > 1:
+                raise InputError(
+                    f"{path}: commas seem to part both its cells and their decimals. Save it "
+                    "with semicolons between the cells, or with decimal points."
+                )
+            separator = ";"
         samples = [_split(line, separator) for line in body]
         check_width(path, width := max(map(len, samples), default=0))
         rows = [_split(line, separator) for line in head]
         if separator == " ":
             rows = [_spaced_row(line, width) for line in head]
-        elif width == 1:  # the samples show no separator, though a count and a step have one
+        elif width == 1 and not any(" " in line.strip() for line in body):
+            # The samples show no separator, though a count and a step have one.
             rows = [_two_numbers(row) or row for row in rows]
         if (layout := find_layout(rows, lambda: _filled_lines(path))) is None:
             sample = f", only such as {body[-1].strip()!r:.80}" if body else ""
@@ -200,9 +209,26 @@ def _spaced_row(line: str, width: int) -> list[str]:
     return row if len(row) <= width else [" ".join(row)]
 
 
+def _are_decimal_commas(head: list[str]) -> bool:
+    """Whether `3,05` is one number: as no whole number is written so, or as the names are few."""
+    lines = [line.strip() for line in head if line.strip()]
+    titles = list(takewhile(lambda line: re.search("[A-Za-z]", line), lines))
+    rows = lines[len(titles) :]
+    if not rows or not all(_DECIMAL_PAIRS.fullmatch(row) for row in rows):
+        return False
+    names, cells = (line.count(",") + 1 for line in (titles[-1] if titles else "", rows[0]))
+    if titles and names == cells:
+        return False
+    wholes = [int(row.partition(",")[0]) for row in rows]
+    has_half_the_names = (
+        bool(titles) and 2 * names == cells and (names > 1 or wholes != sorted(wholes))
+    )
+    return has_half_the_names or any(re.search(r",0\d", row) for row in rows)
+
+
 def _two_numbers(row: list[str]) -> list[str] | None:
     cells = re.split(r"[,;]?\s+|;", " ".join(row))
-    is_pair = len(cells) == 2 and not NUMBER.fullmatch(row[0]) and all(map(NUMBER.fullmatch, cells))
+    is_pair = len(cells) == 2 and all(map(NUMBER.fullmatch, cells))
     return cells if is_pair else None
 
 

@@ -6,17 +6,20 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
+from shm_lightning.errors import InputError
 from shm_lightning.records.formats.numerals import NUMBER, with_numbers
 from shm_lightning.records.formats.titles import Titles, bare_titles, read_titles
 from shm_lightning.records.roles import time_column
-from shm_lightning.records.table import Column, Table
+from shm_lightning.records.table import FEWEST_SAMPLES, Column, Table, listed
 from shm_lightning.records.units import is_unit
 
 HEAD_ROWS = 1000  # that the layout is taken from
 COMMENT_MARKS = ("#", "%")
 _ROW_NAME = re.compile(r"(headers?|columns?|names?|channels?|labels?|fields?|units?)\s*:?", re.I)
+_FOR_REMARKS = re.compile(r"comment|note|remark|mark|event|status", re.IGNORECASE)
 
 
 class Layout(NamedTuple):
@@ -49,6 +52,17 @@ class Layout(NamedTuple):
             unit = self.units[n].strip("()[]") if n < len(self.units) else None
             columns.append(with_numbers(Column.of(path, label, cells[n], unit), decimal))
         table, remarks = Table(path, columns), []
+        if self._is_wrapped(table):
+            raise InputError(
+                f"{path}: its samples are one channel's, {self.width} to a line. Save one sample "
+                "a line."
+            )
+        unfilled = [c for c in columns[self.filled :] if c.cells.isna().all()]
+        if unfilled := [c for c in unfilled if not _FOR_REMARKS.search(c.label)]:
+            remarks.append(
+                f"{path} has no values under {listed(unfilled)}. Check that the other names "
+                "stand over their own columns."
+            )
         within = [row for row in empty if cells.index[0] < row < cells.index[-1]]
         runs = [row for row, after in pairwise(within) if after == row + 1]
         if runs and time_column(table) is None:
@@ -57,6 +71,20 @@ class Layout(NamedTuple):
                 "no time column to show that no stretch is lost there."
             )
         return self.titles.table(path, columns, remarks)
+
+    def _is_wrapped(self, table: Table) -> bool:
+        """By the titles' count, or as the values run on more smoothly along the lines than down."""
+        if self.width == 1:
+            return False
+        if self.titles.samples == self.width * table.samples and not self.labels:
+            return True
+        values = np.column_stack([column.head for column in table.columns])
+        if table.samples < FEWEST_SAMPLES or not np.isfinite(values).all():
+            return False
+        along = np.diff(values.ravel())[: -self.width + 1].reshape(-1, self.width)
+        return bool(
+            np.abs(along).mean(0).max() < 0.6 * np.abs(np.diff(values, axis=0)).mean(0).min()
+        )
 
 
 def trimmed(cells: list[str]) -> list[str]:
@@ -80,7 +108,9 @@ def find_layout(rows: list[list[str]], total: Callable[[], int]) -> Layout | Non
         for n in range(max(map(len, body), default=0))
         if 2 * sum(n < len(row) and bool(NUMBER.fullmatch(row[n])) for row in body) > len(body)
     ]
-    first = next((n for n in range(len(rows)) if _starts_samples(rows, n, numeric)), None)
+    is_labelled = 2 * sum(_is_word(row[0]) for row in body) > len(body)
+    starts = (n for n in range(len(rows)) if _starts_samples(rows, n, numeric, is_labelled))
+    first = next(starts, None)
     if first is None:
         return None
     top = next(n for n, row in enumerate(rows) if n == first or _is_numbers(row))
@@ -90,26 +120,36 @@ def find_layout(rows: list[list[str]], total: Callable[[], int]) -> Layout | Non
         titles = bare[0]._replace(unit=titles.unit, date=titles.date)
         first = next(n for n in range(top + bare[1], len(rows)) if rows[n] and n >= first)
     filled = max(len(rows[first]), numeric[-1] + 1)
-    return Layout(first, filled, *_headings(above, filled), titles)
+    labels, units = _headings(above, filled)
+    if labels and units and _ROW_NAME.fullmatch(units[0]):  # the first column names the rows
+        labels[0] = units[0] = ""
+    return Layout(first, filled, labels, units, titles)
 
 
 def _is_numbers(row: list[str]) -> bool:
     return bool(row) and all(map(NUMBER.fullmatch, row))
 
 
-def _starts_samples(rows: list[list[str]], n: int, numeric: list[int]) -> bool:
-    """A first sample with a lost or mistyped value is still one, so that it is refused as such."""
+def _starts_samples(rows: list[list[str]], n: int, numeric: list[int], is_labelled: bool) -> bool:
+    """A first sample with a lost or mistyped value is still one, so that it is refused as such.
+
+    `is_labelled` is whether the samples themselves start with a word.
+    """
     row = rows[n]
     if not _is_mostly_numbers(row, numeric):
         return False
-    if 0 not in numeric or not row[0].lstrip(";")[:1].isalpha() or NUMBER.fullmatch(row[0]):
+    if is_labelled or not _is_word(row[0]):
         return True
     # A word and then numbers may also be a title, as `Gain, 2.5, 2.5`, or name numbered channels.
-    between = (
-        n > 0 and len(rows[n - 1]) >= len(row) and _is_mostly_numbers([*rows, []][n + 1], numeric)
-    )
+    headings = [above for above in rows[max(0, n - 3) : n] if len(above) >= len(row)]
     is_title = all(cell.isdecimal() for cell in row[1:]) or not read_titles([row])[1]
-    return between and not is_title
+    is_title |= row[0].endswith(":") or (len(headings) > 1 and row[0].replace(" ", "").isalpha())
+    follows_names = n > 0 and len(rows[n - 1]) >= len(row)
+    return follows_names and _is_mostly_numbers([*rows, []][n + 1], numeric) and not is_title
+
+
+def _is_word(cell: str) -> bool:
+    return cell.lstrip(";")[:1].isalpha() and not NUMBER.fullmatch(cell)
 
 
 def _is_mostly_numbers(row: list[str], numeric: list[int]) -> bool:

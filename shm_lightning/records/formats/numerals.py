@@ -22,6 +22,7 @@ _PLAIN = r"[-+]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[ed][-+]?\d+)?|nan|inf)"
 NUMBER = re.compile("|".join([_PLAIN, _SPACED, *_GROUPED.values()]), re.IGNORECASE)
 _EITHER = re.compile(rf"{_LEADING}[.,]\d{{3}}")  # 1.500 may be 1500
 _LOOKED_AT = 1000  # rows
+_UNGROUP = "Save the file with one decimal mark, and none between thousands."
 
 
 def decimal_mark(cells: Iterable[str]) -> str:
@@ -43,7 +44,10 @@ def with_numbers(column: Column, decimal: str | None = None) -> Column:
         texts = cells[[isinstance(c, str) and bool(NUMBER.fullmatch(c.strip())) for c in cells]]
         if len(texts):
             texts = texts.astype(str).str.strip()
-            cells[texts.index] = _values(texts, decimal or decimal_mark(texts.iloc[:_LOOKED_AT]))
+            decimal = decimal or decimal_mark(texts.iloc[:_LOOKED_AT])
+            if len(texts) == len(cells) and texts.str.fullmatch(_EITHER).all():
+                _refuse_another_mark(column, texts.iloc[0], decimal)
+            cells[texts.index] = _values(texts, decimal)
             column = replace(column, cells=cells.infer_objects())
     if column.cells.dtype.kind == "f":
         _refuse_folded_thousands(column)
@@ -53,9 +57,8 @@ def with_numbers(column: Column, decimal: str | None = None) -> Column:
 def _values(texts: pd.Series, decimal: str) -> pd.Series:
     other = "," if decimal == "." else "."
     with_other = texts[texts.str.contains(other, regex=False)]
-    # One column may have a decimal mark of its own, as 0.5 shows, or 9.810 in every row.
-    is_own = len(with_other) == len(texts) and with_other.str.fullmatch(_EITHER).all()
-    if not is_own and with_other.str.fullmatch(_GROUPED[decimal]).all():
+    # One column may have a decimal mark of its own, as 0.5 would show.
+    if with_other.str.fullmatch(_GROUPED[decimal]).all():
         texts = texts.str.replace(other, "")
     texts = texts.str.replace(_SPACES, "", regex=True).str.replace(",", ".")
     return texts.str.replace("[dD]", "e", regex=True).map(_float)
@@ -63,6 +66,15 @@ def _values(texts: pd.Series, decimal: str) -> pd.Series:
 
 def _float(text: str) -> float | str:
     return float(text) if text.count(".") < 2 else text
+
+
+def _refuse_another_mark(column: Column, text: str, decimal: str) -> None:
+    """For a column in which every number has a mark before its last three digits."""
+    if decimal not in text:
+        raise InputError(
+            f"{column.place(0)}: {text} may be {re.sub('[.,]', '', text)}, as the other columns "
+            f"have {decimal!r} before their decimals. {_UNGROUP}"
+        )
 
 
 def _refuse_folded_thousands(column: Column) -> None:
@@ -78,5 +90,5 @@ def _refuse_folded_thousands(column: Column) -> None:
         value = values[rows[0]]
         raise InputError(
             f"{column.place(rows[0])}: {value:.3f} stands among whole numbers, so it may be "
-            f"{1000 * value:.0f}. Save the file with no separator between thousands."
+            f"{1000 * value:.0f}. {_UNGROUP}"
         )

@@ -36,6 +36,7 @@ _RATE = _statement(r"sampl\w*[ _]?(?:rate|freq\w*)|fs|rate(?=.*hz)", list(_HERTZ
 _STEP = _statement(r"dt|delta[ _]?t|time[ _]?step|sampl\w*[ _]?interval", list(units.TIME))
 _COUNT = _statement(r"npts|(?:(?:number|no\.?|num) ?(?:of )?)?(?:data )?(?:samples|points)")
 _SCALE = _statement(r"scale(?:[ _]?factor)?|calibration factor|multiplier")
+_BARE_STEP = re.compile(r"0?[.,]\d*[1-9]\d*|[\d.]+[eE]-\d+")
 _UNIT = re.compile(r"\W*units?[\s:=]+(\S+)", re.IGNORECASE)
 _START = re.compile(r"\W*(?:start[ _]?(?:date)?[ _/]?(?:time)?|t0)[\s:=]+(\d.*\d:\d\d.*)", re.I)
 
@@ -68,12 +69,6 @@ class Titles(NamedTuple):
     def _doubts(self, table: Table) -> list[str]:
         path, doubts = table.path, []
         if self.samples and self.samples != table.samples:
-            width = len(table.columns)
-            if width > 1 and self.samples == width * table.samples and not self._named(table):
-                raise InputError(
-                    f"{path}: its {self.samples} points are one channel's, {width} to a line. "
-                    "Save one sample a line."
-                )
             if self.is_bare:
                 check_count(path, self.samples, table.samples)
             # Not refused, since whoever trims a file by hand leaves its titles.
@@ -87,10 +82,6 @@ class Titles(NamedTuple):
                 "the values still lack it, give it in the site file's sensors.scale."
             )
         return doubts
-
-    @staticmethod
-    def _named(table: Table) -> bool:
-        return table.columns[0].label != "column 1"
 
 
 def read_titles(rows: list[list[str]]) -> tuple[Titles, list[list[str]]]:
@@ -143,26 +134,29 @@ def _step(text: str, size: float) -> dict[str, Any]:
 
 
 def bare_titles(rows: list[list[str]], total: Callable[[], int]) -> tuple[Titles, int] | None:
-    """A count of points and a time step at the top of the numbers, and the rows that they take.
+    """A count of points at the top of the numbers, with any time step, and the rows that they take.
 
     They must not pass for samples: they are laid out or written unlike those below, and the
     count is that of all the `total` rows, or else far from the values.
     """
-    taken = 2 if len(rows[0]) == 1 else 1
-    cells, body = [cell for row in rows[:taken] for cell in row], list(filter(None, rows[taken:]))
-    counts = [cell for cell in cells if cell.isdecimal() and int(cell) >= FEWEST_SAMPLES]
-    steps = [cell for cell in cells if re.fullmatch(r"0?[.,]\d*[1-9]\d*|[\d.]+[eE]-\d+", cell)]
-    if (len(cells), len(counts), len(steps)) != (2, 1, 1) or len(body) < 3:
+    counts = [cell for cell in rows[0] if cell.isdecimal() and int(cell) >= FEWEST_SAMPLES]
+    body = list(filter(None, rows[1:]))
+    if not counts or len(rows[0]) > 3 or len(body) < 4:
         return None
-    titles = Titles(samples=int(counts[0]), is_bare=True, **_step(steps[0], 1.0))
-    if len(body[0]) != len(rows[0]):
-        return titles, taken
-    place = cells.index(counts[0]) if taken == 1 else 0
-    below = pd.to_numeric(
-        pd.Series([row[place].replace(",", ".") for row in body if len(row) > place]), "coerce"
-    )
-    runs_on = int(counts[0]) < below.iloc[0] and below.is_monotonic_increasing  # as a time does
-    if taken == 1 and (runs_on or not (below % 1).any()):
+    count, stands_out = int(counts[0]), len(body[-2]) != len(rows[0])
+    taken = 2 if len(rows[0]) == len(rows[1]) == 1 else 1
+    if not stands_out:
+        place = rows[0].index(counts[0])
+        texts = [row[place].replace(",", ".") for row in body if len(row) > place]
+        below = pd.to_numeric(pd.Series(texts), errors="coerce")
+        runs_on = count < below.iloc[0] and below.is_monotonic_increasing  # as a time does
+        if runs_on or not (below % 1).any():
+            return None
+        stands_out = abs(count - below.iloc[0]) > 10 * max(below.diff().abs().max(), 1)
+    following = total() - 1
+    taken = 1 if count == following else taken
+    steps = [cell for row in rows[:taken] for cell in row if _BARE_STEP.fullmatch(cell)]
+    if count != following + 1 - taken and not (stands_out and len(steps) == 1):
         return None
-    jumps = abs(int(counts[0]) - below.iloc[0]) > 10 * max(below.diff().abs().max(), 1)
-    return (titles, taken) if jumps or int(counts[0]) == total() - taken else None
+    step = _step(steps[0], 1.0) if len(steps) == 1 else {}
+    return Titles(samples=count, is_bare=True, **step), taken
