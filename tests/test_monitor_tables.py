@@ -137,6 +137,21 @@ def test_a_first_frost_is_flagged_and_is_no_alarm(with_conditions):
     assert result.rows[330]["score"] > 0
 
 
+def test_a_rise_beside_a_fall_is_no_frost_and_the_alarm_stands():
+    days, _, hz = bridge(18, days=13, per_day=24, law=lambda degrees: 0 * degrees)
+    hz[200:] *= [1.02, 1.01, 0.99]
+    (alarm,) = judged(days, hz, until="2026-03-03").alarms
+    assert times(days)[200] < alarm.start
+    assert alarm.end is None
+
+
+def test_records_a_minute_apart_need_no_half_day_for_an_alarm():
+    days, _, hz = bridge(19, days=1, per_day=1440)
+    hz[60:, 1] *= 0.95
+    (alarm,) = judged(days[:100], hz[:100], until="2026-03-01T00:30").alarms
+    assert times(days)[60] < alarm.start
+
+
 def test_damage_in_a_cold_spell_is_not_taken_for_frost():
     days, _, hz = bridge(16, law=lambda degrees: 0 * degrees)
     hz = np.column_stack([hz, 2 * bridge(17, law=lambda degrees: 0 * degrees)[2][:, 2]])
@@ -146,14 +161,16 @@ def test_damage_in_a_cold_spell_is_not_taken_for_frost():
     assert times(days)[400] < alarm.start < times(days)[420]
 
 
-@pytest.mark.parametrize("failure", ["stops", "sends -999", "measures something else"])
+@pytest.mark.parametrize(
+    "failure", ["stops", "sends -999", "sends 1e12", "measures something else"]
+)
 def test_a_useless_thermometer_neither_raises_an_alarm_nor_hides_one(failure):
     days, degrees, hz = bridge(8, days=150)
     hz[800:, 0] *= 0.96
     if failure == "measures something else":
         degrees = np.random.default_rng(0).uniform(0, 9, len(days))
     else:
-        degrees[300:] = np.nan if failure == "stops" else -999
+        degrees[300:] = np.nan if failure == "stops" else float(failure.split()[1])
     (alarm,) = judged(days, hz, degrees).alarms
     assert times(days)[800] < alarm.start < times(days)[815]
 

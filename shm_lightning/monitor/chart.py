@@ -90,8 +90,9 @@ class Chart:
     def alarms(self, healthy: Array) -> list[Spell]:
         """Raised above a ratio of one, and cleared after a window of records well below it."""
         ratios, alarms, start, calm = self.lasting, [], None, 0
+        with_frost = np.fmax.reduce([change.ratio for change in self.changes])  # it clears nothing
         for row in np.flatnonzero(~healthy & np.isfinite(ratios)).tolist():
-            calm = calm + 1 if ratios[row] < _CLEAR else 0
+            calm = calm + 1 if with_frost[row] < _CLEAR else 0
             if start is None and ratios[row] > 1:
                 start = row
             elif start is not None and calm >= self.changes[-1].window:
@@ -123,7 +124,7 @@ def control_chart(
     step = float(np.median(gaps)) if len(gaps) else 1.0
     margins: dict[int, float] = {}
     for length, margin in _WINDOWS:
-        margins.setdefault(max(FEWEST_RECORDS, round(length / step) | 1), margin)
+        margins.setdefault(max(FEWEST_RECORDS, min(round(length / step), count) | 1), margin)
     residuals = _Residuals(y, expected, size, vague, healthy, days, step)
     changes = [residuals.change(window, margin) for window, margin in margins.items()]
     return Chart(score, limit, np.sqrt(size**2 + own**2 + expected.shared**2), changes)
@@ -182,11 +183,11 @@ class _Residuals:
         limit = nominal[:, 0] * np.nanmax((distance / nominal[:, 0])[healthy], initial=margin)
 
         # Frost raises most modes, though not alike, and lowers none.
-        risen = 2 * (lately(self.y - median(self.y[healthy])) > scale).sum(1)
+        moved = lately(self.y - median(self.y[healthy])) / scale
+        risen = (2 * (moved > 1).sum(1) > np.isfinite(moved).sum(1)) & ~(moved < -3).any(1)
         signed = np.nan_to_num(change / np.hypot(scale, own))
         upward = signed.max(1) > -1.5 * signed.min(1)
-        frozen = expected.may_freeze & upward & (risen > np.isfinite(change).sum(1))
-        frozen &= distance > limit
+        frozen = expected.may_freeze & upward & risen & (distance > limit)
 
         last = np.flatnonzero(np.isfinite(residual).any(1))[-1]
         each = np.where(np.isfinite(change[last]), np.eye(len(noise)), np.nan)

@@ -12,6 +12,7 @@ from shm_lightning.monitor.normal import Causes
 _HALF_LIVES = ("4h", "18h", "72h")  # heat takes hours to days to reach a structure's core
 _DURING_RECORD = 15 / 1440  # days: a reading this soon after a record's start is of its time
 _STALE_STEPS, _STALE_DAYS = 2.5, 0.13  # a reading holds for the longer of the two
+_ABSURD = 30  # healthy ranges away: a sensor's error code, which would linger in the means
 _COVERED = 0.5  # of the healthy records, for a condition to be used
 _STANDS_IN = 0.8  # of a missing condition's variance, which the others must explain
 
@@ -55,6 +56,9 @@ def _at(days: Array, last_healthy: float, read_days: Array, readings: Array) -> 
     gaps = np.diff(np.unique(read_days[read_days <= last_healthy]))
     if not len(gaps):
         return np.full((1 + len(_HALF_LIVES), len(days)), np.nan)
+    low, high = np.quantile(readings[read_days <= last_healthy], [0.01, 0.99], method="nearest")
+    sane = np.abs(readings - (low + high) / 2) <= _ABSURD * (high - low)
+    read_days, readings = read_days[sane], readings[sane]
     clock = (read_days * 86400e3).round().astype("int64").astype("datetime64[ms]")
     running: Any = pd.Series(readings).ewm  # whose stubs lack a half-life in time
     means = [running(halflife=h, times=clock).mean() for h in _HALF_LIVES]
