@@ -14,9 +14,10 @@ _STEADY = 0.7  # the share of a class's records that must show a mode
 _PRIOR = 4  # records' worth of trust in the formal errors, beside the scatter that was seen
 _FINEST = np.array([3e-4, 5e-3]) ** 2  # the least variance of a log frequency, and of a shape
 _TAILS = 10.0  # Student's ν: one stray pole must not decide
-_MISSING = 4.0  # the cost of a mode that is not found, where one that is has about 1
+_MISSING = 8.0  # the cost of a mode that is not found, where one that is has about 1
 _SHAPE_FREEDOMS = 2  # a shape errs mostly towards its two neighbours
 _STARTS = 6  # records
+_SOUGHT = np.array([0.01, 0.1]) ** 2  # what slight damage does to a log frequency and a shape
 
 
 class Tracks(NamedTuple):
@@ -73,14 +74,16 @@ class Departure(NamedTuple):
     Attributes:
         shift: That all the log frequencies share, as temperature gives.
         changes: Of each log frequency, less that shift; NaN for a mode that is missing, (mode,).
-        costs: Student's deviance of each frequency and shape, (mode, 2).
-        distance: Their mean, by degrees of freedom.
+        costs: Student's deviance of each frequency and shape, times its weight, (mode, 2).
     """
 
     shift: float
     changes: Array
     costs: Array
-    distance: float
+
+    @property
+    def distance(self) -> float:
+        return float(self.costs.sum())
 
     @property
     def missing(self) -> float:
@@ -130,8 +133,10 @@ class ClassModes(NamedTuple):
         squares = np.column_stack([changes**2, np.sum((shapes - self.shapes) ** 2, axis=1)])
         costs = (_TAILS + 1) * np.log1p(squares / variances / _TAILS)
         costs = np.nan_to_num(costs, nan=_MISSING)
+        # What scatters more than the change that is sought would only dilute the rest.
         freedoms = 1, min(_SHAPE_FREEDOMS, shapes.shape[1] - 1)
-        return Departure(shift, changes, costs, np.average(costs.mean(0), weights=freedoms))
+        weights = freedoms * _SOUGHT / (_SOUGHT + self.variances)
+        return Departure(shift, changes, costs * weights / weights.sum())
 
 
 def _shared(changes: Array, variances: Array) -> Array:
