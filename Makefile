@@ -44,6 +44,7 @@ $(PEERS)/.installed: benchmarks/peers/requirements.txt
 
 bench: install $(PEERS)/.installed ## Time ours beside the peers, in an environment of their own
 	$(BIN)/python benchmarks/against_peers.py $(PEERS)/bin/python
+	$(BIN)/python benchmarks/modal_speed.py $(PEERS)/bin/python
 
 bench-commands: install ## Time every command at the usual size and at ten times it
 	$(BIN)/python benchmarks/commands.py
@@ -55,6 +56,7 @@ bench-commands: install ## Time every command at the usual size and at ten times
 bench-accuracy: install $(PEERS)/.installed ## Measure errors and coverage; hours on two cores
 	$(BIN)/python benchmarks/ppinn_accuracy.py
 	$(BIN)/python benchmarks/spectral_coverage.py
+	$(BIN)/python benchmarks/modal_accuracy.py
 	$(BIN)/python benchmarks/event_accuracy.py $(PEERS)/bin/python
 	$(BIN)/python benchmarks/monitor_alarms.py
 	$(BIN)/python benchmarks/classifier_accuracy.py stand-in --minirocket $(PEERS)/bin/python

@@ -1,6 +1,6 @@
 """How many of random buildings' modes `find_modes` finds, and how honest its errors are.
 
-python benchmarks/modal_accuracy.py [--records 200] [--first-seed 0] [--faults]
+python benchmarks/modal_accuracy.py [--records 200] [--first-seed 1000] [--faults]
 """
 
 import argparse
@@ -53,7 +53,7 @@ def summary(name, counts):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--records", type=int, default=200)
-    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--first-seed", type=int, default=1000)
     parser.add_argument("--faults", action="store_true", help="list missed and spurious modes")
     options = parser.parse_args()
     by_load, overall = defaultdict(lambda: defaultdict(list)), defaultdict(list)

@@ -275,3 +275,20 @@ def test_a_notched_peak_is_not_lost(shared_data):
     for file in sorted((shared_data / "two_storey_frame/states/load3").iterdir())[6:9]:
         found = find_modes(500, read_recording(file, rate=500).values, band=(2, 20))
         assert found.frequencies_hz[:2] == pytest.approx([4.16, 14.1], rel=0.01)
+
+
+def test_an_earthquake_that_was_not_measured(shared_data):
+    recording = read_recording(shared_data / "agency/berkeley_np1103p.zip")
+    found = find_modes(recording.rate, recording.values)
+    assert found.frequencies_hz[:2] == pytest.approx([1.06, 1.27], rel=0.015)  # the roof's peaks
+    assert "evened out" in found.notes[-1]
+    assert not found.doubts
+
+
+def test_a_burst_hides_no_mode_and_is_doubted_where_none_explains_it():
+    strength = np.exp(-(((np.arange(6000) / RATE - 20) / 2) ** 2))
+    burst = np.random.default_rng(20).normal(size=(6000, 3)) * strength[:, None]
+    found = find_modes(RATE, burst + ambient([30.0], np.ones((1, 3)), 19, seconds=60) / 300)
+    assert_finds(found, [30], 0.015)
+    assert not found.doubts
+    assert "main modes may be missing" in find_modes(RATE, noisy(burst, 0)).doubts[0]

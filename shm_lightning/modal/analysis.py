@@ -34,8 +34,9 @@ class ModalAnalysis:
 
     @property
     def reasons(self) -> tuple[str, ...]:
-        """Why the result is unreliable: broken channels, or why there are no modes."""
-        return self.recording.faults + (() if self.found.modes else self.found.notes)
+        """Why the result is unreliable: broken channels, or why modes are missing."""
+        none = () if self.found.modes else self.found.notes
+        return (*self.recording.faults, *none, *self.found.doubts)
 
     @property
     def notes(self) -> tuple[str, ...]:

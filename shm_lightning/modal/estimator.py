@@ -1,6 +1,8 @@
 """From arrays to modes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,18 +12,23 @@ from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
 from shm_lightning.modal.assessment import Assessment
 from shm_lightning.modal.band import passband_end, start_of_decay
+from shm_lightning.modal.envelope import is_uneven
 from shm_lightning.modal.harmonics import bridge
 from shm_lightning.modal.lines import Lines, Pole
-from shm_lightning.modal.modes import Mode, ModeSet, Rejected
+from shm_lightning.modal.listing import EXCLUDED, as_mode, mode_set
+from shm_lightning.modal.modes import Mode, ModeSet
 from shm_lightning.modal.peaks import Smoothed
 from shm_lightning.modal.search import Search
-from shm_lightning.modal.shapes import mpc, turned_to_real
 from shm_lightning.modal.window import Window
 
 _FEWEST_SAMPLES = 64
 FEWEST_PERIODS = 3
 _BEYOND_BAND = 1.3  # modes this far outside a chosen band are fitted too, as neighbours
-_EXCLUDED = 0.01  # on each side of an excluded frequency
+_MOST_MOTION, _LITTLE_MOTION = 0.5, 0.05  # shares of the power that the modes hold
+_UNEXPLAINED = (
+    "The shaking is short and uneven, and its strongest motion could not be told from the load's "
+    "own, so the main modes may be missing. Name the ground's channel or the force in a site file."
+)
 # On matrices this small, threads only wait for each other: tenfold, on a busy machine.
 _on_one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
 
@@ -50,12 +57,37 @@ def find_modes(
     """
     response, drive = _checked(rate, outputs, inputs)
     _check_frequencies(rate, band, exclude)
-    if not drive.shape[1]:
-        response = response[start_of_decay(response) :]
-        drive = response[:, :0]
+    search = partial(_search, rate, band=band, exclude=exclude, harmonics=harmonics)
+    if drive.shape[1]:
+        return search(response, drive)[0]
+    start = start_of_decay(response)
+    found, share = search(response[start:], drive[start:])
+    if share > _MOST_MOTION or len(response) < _FEWEST_SAMPLES or not is_uneven(response):
+        return found
+
+    # An earthquake that was not measured, in which the modes that matter are still missing.
+    evened, evened_share = search(response, drive, uneven=True)
+    if evened_share > 2 * share:
+        found, share = evened, evened_share
+    if share < _LITTLE_MOTION:
+        return replace(found, doubts=(_UNEXPLAINED,))
+    return found
+
+
+def _search(
+    rate: float,
+    response: Array,
+    drive: Array,
+    *,
+    band: tuple[float, float] | None,
+    exclude: Sequence[float],
+    harmonics: bool,
+    uneven: bool = False,
+) -> tuple[ModeSet, float]:
+    """The modes, and their share of the motion in the band."""
     if len(response) < _FEWEST_SAMPLES or not (moving := _moving(response)).any():
         why = f"it has under {_FEWEST_SAMPLES} samples of motion"
-        return ModeSet((), (), (), (0, rate / 2), (f"The record shows no modes: {why}.",))
+        return ModeSet((), (), (), (0, rate / 2), (f"The record shows no modes: {why}.",)), 0
 
     lines = Lines.of(rate, response if moving.all() else response[:, moving], drive)
     lines = lines.below(passband_end(lines))
@@ -68,13 +100,15 @@ def find_modes(
         )
     excluded = [hz * lines.duration for hz in exclude]
     for line in excluded:
-        bridge(lines, int(line * (1 - _EXCLUDED)) - 1, int(line * (1 + _EXCLUDED)) + 2)
+        bridge(lines, int(line * (1 - EXCLUDED)) - 1, int(line * (1 + EXCLUDED)) + 2)
     wider = max(low / _BEYOND_BAND, FEWEST_PERIODS), min(high * _BEYOND_BAND, len(lines))
-    search = Search(lines, *wider, harmonics)
+    search = Search(lines, *wider, harmonics, uneven)
+    modal = sum(pole.power for pole in search.modes if low <= pole.frequency <= high)
+    share = modal / (np.linalg.norm(lines.outputs[int(low) : int(high) + 1]) ** 2 + 1e-300)
     for pole in list(search.modes):
-        if any(abs(pole.frequency - line) < max(_EXCLUDED * line, 1) for line in excluded):
+        if any(abs(pole.frequency - line) < max(EXCLUDED * line, 1) for line in excluded):
             del search.modes[pole]
-    return _mode_set(search, lines, moving, (low, high), exclude)
+    return mode_set(search, lines, moving, (low, high), exclude), float(share)
 
 
 @_on_one_thread
@@ -101,7 +135,7 @@ def fit_mode(
         pole = found.pole
         if not (0.5 < pole.frequency / guess < 2 and abs(pole.damping) < 0.5):
             return None
-    return _mode(found, lines, moving)
+    return as_mode(found, lines, moving)
 
 
 def highest_peak(rate: float, outputs: ArrayLike, inputs: ArrayLike | None = None) -> float:
@@ -149,88 +183,3 @@ def _check_frequencies(
     for hz in single:
         if not 0 < hz < rate / 2:
             raise InputError(f"{hz:g} Hz is not in the record, which holds 0 to {rate / 2:g} Hz.")
-
-
-def _mode(found: Assessment, lines: Lines, moving: Array) -> Mode:
-    """In hertz, and in the channels' own units."""
-    shape, error = np.zeros(len(moving), complex), np.zeros(len(moving))
-    shape[moving], error[moving] = (part * lines.scale for part in found.shape)
-    shape = turned_to_real(shape)
-    largest = shape.real[np.abs(shape.real).argmax()]
-    real, imaginary = shape.real / largest, shape.imag / largest
-    hz = found.frequency / lines.duration
-    return Mode(
-        frequency_hz=hz,
-        frequency_error=hz * found.errors[0],
-        damping=found.damping,
-        damping_error=found.errors[1],
-        shape=real,
-        complex_shape=real + 1j * imaginary,
-        shape_error=error / abs(largest),
-        mpc=mpc(shape),
-        amplitude=float(abs(largest) * np.sqrt(2 * np.sum(np.abs(found.motion) ** 2))),
-    )
-
-
-def _mode_set(
-    search: Search,
-    lines: Lines,
-    moving: Array,
-    band: tuple[float, float],
-    exclude: Sequence[float],
-) -> ModeSet:
-    low, high = band
-    kept = sorted(search.modes, key=lambda pole: pole.frequency)
-    modes = [_mode(search.modes[p], lines, moving) for p in kept if low <= p.frequency <= high]
-    harmonics = _apart([line for line in search.harmonics if low <= line <= high])
-
-    reasons = dict(search.rejected)
-    if lines.inputs.size:
-        own = dict.fromkeys(Smoothed(lines).input_peaks(), "a peak of the input's own spectrum")
-        reasons = own | reasons
-    rejected = [
-        Rejected(float(line / lines.duration), reasons[line])
-        for line in _apart(list(reasons))
-        if low <= line <= high
-        and not any(abs(line - pole.frequency) < 2 * pole.width for pole in kept)
-        and not any(abs(line / harmonic - 1) < _EXCLUDED for harmonic in harmonics)
-    ]
-    rejected += [Rejected(float(hz), "excluded by the user") for hz in exclude]
-    band_hz = float(low / lines.duration), float(high / lines.duration)
-    return ModeSet(
-        tuple(modes),
-        tuple(float(line / lines.duration) for line in harmonics),
-        tuple(sorted(rejected)),
-        band_hz,
-        tuple(_notes(modes, band_hz, lines.duration)),
-    )
-
-
-def _apart(frequencies: list[float]) -> list[float]:
-    """In order, and only the first found of any that are within 0.3% or a line of each other."""
-    kept: list[float] = []
-    for line in frequencies:
-        if all(abs(line - other) > max(1, 0.003 * line) for other in kept):
-            kept.append(line)
-    return sorted(kept)
-
-
-def _notes(modes: list[Mode], band_hz: tuple[float, float], duration: float) -> list[str]:
-    if not modes:
-        return [
-            f"The record shows no modes: from {band_hz[0]:.3g} to {band_hz[1]:.3g} Hz no resonance "
-            f"stands clear of the noise in its {duration:.4g} s. A longer record, or sensors "
-            "higher up, may show them."
-        ]
-    notes = []
-    if vague := [f"{mode.frequency_hz:.4g}" for mode in modes if mode.damping_is_vague]:
-        notes.append(
-            f"At {duration:.4g} s, the record is too short for the damping at {', '.join(vague)} "
-            "Hz to mean anything."
-        )
-    if unreal := [f"{mode.frequency_hz:.4g}" for mode in modes if mode.far_from_real]:
-        notes.append(
-            f"The shape at {', '.join(unreal)} Hz is far from real: the channels do not move in "
-            "step. Two modes in one peak, a damper or a clock error can do that."
-        )
-    return notes

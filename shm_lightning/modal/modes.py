@@ -67,6 +67,7 @@ class ModeSet:
         rejected: Peaks that were tried and are not modes.
         band_hz: What was searched.
         notes: In plain words: why there are no modes, or what to mistrust in them.
+        doubts: Why the list as a whole is unreliable, if it is.
     """
 
     modes: tuple[Mode, ...]
@@ -74,6 +75,7 @@ class ModeSet:
     rejected: tuple[Rejected, ...]
     band_hz: tuple[float, float]
     notes: tuple[str, ...]
+    doubts: tuple[str, ...] = ()
 
     @property
     def frequencies_hz(self) -> Array:

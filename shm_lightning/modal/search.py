@@ -7,6 +7,7 @@ import numpy as np
 from shm_lightning.modal import harmonics
 from shm_lightning.modal.assessment import Assessment
 from shm_lightning.modal.candidates import MOST_DAMPING, candidates
+from shm_lightning.modal.envelope import even_out
 from shm_lightning.modal.lines import Lines, Pole
 from shm_lightning.modal.peaks import Smoothed, hidden_peak, roughness
 from shm_lightning.modal.window import Window
@@ -38,9 +39,12 @@ class Search:
         modes: Each pole that has passed, with its fit.
         harmonics: Their frequencies, in lines.
         rejected: Each frequency, in lines, with the reason.
+        blur: What evening out an `uneven` record may add to a mode's half-width, in lines.
     """
 
-    def __init__(self, lines: Lines, low: float, high: float, find_harmonics: bool) -> None:
+    def __init__(
+        self, lines: Lines, low: float, high: float, find_harmonics: bool, uneven: bool
+    ) -> None:
         self.lines, self.find_harmonics = lines, find_harmonics
         self.modes: dict[Pole, Assessment] = {}
         self.harmonics: list[float] = []
@@ -48,6 +52,7 @@ class Search:
         self._demands: dict[Pole, _Demand] = {}
 
         sharp = self._take_out_plain_harmonics(low, high)
+        self.blur = even_out(lines) if uneven else 0.0
         clear, faint = candidates(lines, low, high)
         first = _distinct(sharp, _distinct(clear, []))
         faint += [pole for pole in clear if pole not in first]  # in case what they repeat falls
