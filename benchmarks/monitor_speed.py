@@ -45,11 +45,12 @@ def extend_to_a_year(folder, count):
     air = np.loadtxt(folder / "air.csv", delimiter=",", skiprows=1, usecols=1)
     save_table(folder / "air.csv", np.arange(HOURS + 1) / 24, air=np.resize(air, HOURS + 1))
     with open_history(folder / "out") as history:
-        month = history.records()
+        month, year = history.records(), []
         for n, (path, time) in enumerate(zip(paths, times(np.arange(HOURS) / 24), strict=True)):
             kept = month[paths[n % count].name]
             entry = replace(kept.entry, name=path.name, time=time, stamp=stamp_of(path))
-            history.keep(kept._replace(entry=entry))
+            year.append(kept._replace(entry=entry))
+        history.keep(year)
     return paths[HOURS % count]
 
 
@@ -61,6 +62,7 @@ def main(folder, days):
     again = monitor("the same again", folder, until)
     print(f"A year, extrapolated: {(first - again) * HOURS / count / 60:.1f} minutes of CPU")
     like = extend_to_a_year(folder, count)
+    monitor("a year, tracked afresh", folder, "2026-08-31")
     (folder / "records" / record_name(times([365])[0])).write_bytes(like.read_bytes())
     monitor("one more after a year", folder, "2026-08-31")
 

@@ -4,7 +4,7 @@ import hashlib
 import json
 import logging
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -76,14 +76,17 @@ def update(
         if name not in current or current[name].stamp != (stamp_of(path) or None)
     ]
     _log.info("%d records: %d kept, %d to read", len(paths), len(paths) - len(tasks), len(tasks))
-    if tasks:
+
+    def newly_read() -> Iterator[Kept]:
         read = in_parallel(read_entry, tasks, 1 if len(tasks) <= _FEW else jobs, scheduler)
         for entry in progress(read, len(tasks)) if progress else read:
             if scheduler and not entry.digest and entry.stamp != stamp_of(paths[entry.name]):
                 entry = replace(entry, problem="The cluster's worker cannot see it at this path.")
             records[entry.name] = Kept(entry, *made_by)
-            history.keep(records[entry.name])
+            yield records[entry.name]
 
+    if tasks:
+        history.keep(newly_read())
     present = {records[name].entry.digest for name in paths}
     gone = {name: kept.entry for name, kept in records.items() if name not in paths}
     needless = {name for name, entry in gone.items() if entry.problem or entry.digest in present}

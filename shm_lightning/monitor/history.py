@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
+from time import monotonic
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,9 +57,15 @@ class History:
         rows = self.database.execute("SELECT * FROM records")
         return {kept.entry.name: kept for kept in map(_decoded, rows)}
 
-    def keep(self, kept: Kept) -> None:
+    def keep(self, records: Iterable[Kept]) -> None:
+        """As they come, but a second's worth to a transaction: each waits for the disk."""
+        due = 0.0
         with self.database:
-            self.database.execute("REPLACE INTO records VALUES (?,?,?,?,?,?,?,?,?,?)", _row(kept))
+            for row in map(_row, records):
+                self.database.execute("REPLACE INTO records VALUES (?,?,?,?,?,?,?,?,?,?)", row)
+                if monotonic() >= due:
+                    self.database.commit()
+                    due = monotonic() + 1
 
     def forget(self, names: Iterable[str]) -> None:
         with self.database:
