@@ -13,17 +13,18 @@ FIRST_HZ, DAMPING = 1.5, 0.03
 TIME = np.arange(SECONDS * RATE * SUBSTEPS) / (RATE * SUBSTEPS)
 
 
-def ground_motion(seed, peak=1.5):
-    """A weak lead-in, strong motion from second 12 to 18, and a coda."""
+def ground_motion(seed, is_sudden, peak=1.5):
+    """A weak lead-in, strong motion from second 12 to 18, and a coda; or that motion alone."""
     band = signal.butter(2, [0.3, 6], "band", fs=RATE * SUBSTEPS, output="sos")
     envelope = np.clip((TIME - 10) / 2, 0, 1) ** 2 * np.exp(-np.maximum(TIME - 18, 0) / 4)
     noise = np.random.default_rng(seed).standard_normal(len(TIME))
-    motion = signal.sosfilt(band, noise * (envelope + 0.04))
+    envelope = envelope * (TIME > 12) if is_sudden else envelope + 0.04
+    motion = signal.sosfilt(band, noise * envelope)
     return peak * motion / np.abs(motion).max()
 
 
 @cache
-def shaken(seed=0, drop=0.0, recovery=np.inf, yield_drift=np.inf):
+def shaken(seed=0, drop=0.0, recovery=np.inf, yield_drift=np.inf, is_sudden=False):
     """Absolute accelerations and relative displacements, each (time, level) from the ground up.
 
     The frequency falls by `drop` in the strong motion, and returns in `recovery` seconds.
@@ -34,7 +35,7 @@ def shaken(seed=0, drop=0.0, recovery=np.inf, yield_drift=np.inf):
     stiffness = (2 * np.pi * FIRST_HZ) ** 2 / squares[0]
     damping = shapes * 2 * DAMPING * np.sqrt(stiffness * squares) @ shapes.T
     fall = drop * np.clip((TIME - 12) / 3, 0, 1) * np.exp(-np.maximum(TIME - 18, 0) / recovery)
-    ground, step, reach = ground_motion(seed), TIME[1], yield_drift * HEIGHT
+    ground, step, reach = ground_motion(seed, is_sudden), TIME[1], yield_drift * HEIGHT
     displacement, acceleration = np.zeros((2, len(TIME), STOREYS))
     u, v, slip = np.zeros((3, STOREYS))
     for n, now in enumerate(stiffness * (1 - fall) ** 2):

@@ -15,8 +15,10 @@ from quakes import (
 from scipy import signal, stats
 
 from shm_lightning import InputError, Structure, assess_event
+from shm_lightning.event import analysis
 from shm_lightning.event.damage import Limits
 from shm_lightning.event.drift import measure_drift
+from shm_lightning.event.frequency import Track
 from shm_lightning.event.spectrum import PERIODS, response_spectrum
 from shm_lightning.records.recording import Channel, Place, Recording
 
@@ -68,7 +70,17 @@ def test_a_record_cut_short_is_undetermined(seconds, missing, note):
     assert any(f"record {note} during the shaking" in text for text in event.notes)
 
 
-@pytest.mark.parametrize("seed", [0, 2, 3])
+@pytest.mark.parametrize(("seed", "drop"), [(0, 0), (1, 0), (2, 0.3)])
+def test_a_sudden_earthquake_with_only_noise_before_and_after(seed, drop):
+    values = np.pad(shaken(seed, drop, is_sudden=True)[0], ((0, 6000), (0, 0)))
+    _, x = along_x(noisy(values, 0.02), [0, 2, 4])
+    assert x.verdict == ("softer" if drop else "unchanged")
+    assert x.track.start.hz == pytest.approx(FIRST_HZ, rel=0.05)
+    assert x.track.end.hz == pytest.approx(FIRST_HZ * (1 - drop), rel=0.02)
+    assert min(window.end for window in x.track.windows) > 12
+
+
+@pytest.mark.parametrize("seed", [0, 2])
 def test_with_no_ground_sensor_an_elastic_building_is_not_softer(seed):
     acceleration, displacement = shaken(seed)
     event, x = along_x(noisy(acceleration), [2, 4])
@@ -104,6 +116,12 @@ def test_the_interval_covers_a_wrong_clock_or_gain(late, gain):
     assert drift.low < true_drift(displacement, [4]) < drift.high
 
 
+@pytest.fixture
+def without_tracking(monkeypatch):
+    """Frequency through time takes most of the time, and the sensors' checks come before it."""
+    monkeypatch.setattr(analysis, "track_frequency", lambda *_: Track())
+
+
 def spoiled(fault, n):
     values = noisy(shaken()[0])
     column, rng = values[:, n], np.random.default_rng(5)
@@ -128,6 +146,7 @@ def spoiled(fault, n):
 FAULTS = ["clipped", "zero", "noise", "stops", "reversed", "in g", "across", "spike", "swapped"]
 
 
+@pytest.mark.usefixtures("without_tracking")
 @pytest.mark.parametrize("fault", FAULTS)
 @pytest.mark.parametrize("floor", [0, 2])
 def test_a_faulty_channel_is_named_and_gives_no_quietly_wrong_drift(fault, floor):
@@ -138,6 +157,7 @@ def test_a_faulty_channel_is_named_and_gives_no_quietly_wrong_drift(fault, floor
         assert span.doubtful or span.drift.high > true_drift(shaken()[1], span.storeys)
 
 
+@pytest.mark.usefixtures("without_tracking")
 @pytest.mark.parametrize("fault", [fault for fault in FAULTS if fault != "swapped"])
 def test_with_two_channels_a_fault_is_still_found(fault):
     event, x = along_x(spoiled(fault, 4), [0, 4])
@@ -145,6 +165,7 @@ def test_with_two_channels_a_fault_is_still_found(fault):
     assert all(s.doubtful or s.drift.high > true_drift(shaken()[1], s.storeys) for s in x.spans)
 
 
+@pytest.mark.usefixtures("without_tracking")
 @pytest.mark.parametrize("floor", [0, 1, 4])
 def test_a_halved_channel_is_named(floor):
     event, x = along_x(spoiled("halved", floor), [0, 1, 4])

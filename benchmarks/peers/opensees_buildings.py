@@ -20,8 +20,8 @@ KINDS = ("elastic", "elastic", "bilinear", "degrading", "degrading", "pinching")
 LAST_SECONDS = 10  # over which the final stiffness is measured
 
 
-def ground_motion(rng):
-    """Kanai-Tajimi noise with a peak of 1: a weak P wave, the strong motion and a coda."""
+def ground_motion(rng, is_still):
+    """Kanai-Tajimi noise with a peak of 1: a weak P wave or stillness, strong motion, a coda."""
     lead, rise, hold, decay = rng.uniform([3, 1, 3, 3], [15, 4, 12, 8])
     time = np.arange(int(lead + rise + hold + rng.uniform(30, 50)) * FAST) / FAST
     omega, zeta = 2 * np.pi * rng.uniform(1, 4), rng.uniform(0.4, 0.7)
@@ -29,7 +29,8 @@ def ground_motion(rng):
     motion = signal.lfilter(*soil, rng.standard_normal(len(time)))
     envelope = np.clip((time - lead) / rise, 0, 1) ** 2
     envelope *= np.exp(-np.maximum(time - lead - rise - hold, 0) / decay)
-    envelope += rng.uniform(0.02, 0.1) * np.minimum(time, 1) * np.exp(-time / 40)
+    p_wave = rng.uniform(0.02, 0.1) * np.minimum(time, 1) * np.exp(-time / 40)
+    envelope += 0 if is_still else p_wave
     band = signal.butter(3, [rng.uniform(0.08, 0.3), 25], "band", fs=FAST, output="sos")
     motion = signal.sosfilt(band, motion * envelope)
     return motion / np.abs(motion).max()
@@ -101,8 +102,8 @@ def building(seed, motions):
     mass = 3e5 * rng.uniform(0.9, 1.1, count)
     stiffness = np.linspace(1, rng.uniform(0.4, 0.9), count) * rng.uniform(0.85, 1.15, count)
     stiffness *= (frequencies_hz(mass, stiffness)[0] * count * rng.uniform(0.07, 0.15)) ** -2
-    damping = rng.uniform(0.02, 0.05)
-    ground = recorded_motion(rng, motions) if motions else ground_motion(rng)
+    damping, is_still = rng.uniform(0.02, 0.05), seed % 7 < 2
+    ground = recorded_motion(rng, motions) if motions else ground_motion(rng, is_still)
 
     # Scale the motion so that, were the building elastic, its worst storey would drift this much.
     yield_drift = rng.uniform(0.003, 0.007) * height * rng.uniform(0.85, 1.15, count)

@@ -8,6 +8,8 @@ from shm_lightning.arrays import Array
 FILTER_ORDER = 4  # of the Butterworth filters, which are applied forwards and backwards
 _SMOOTHING, _FEWEST_LINES = 0.15, 3  # on each side, in log frequency and in lines
 _STEP = 0.03  # between a smoothed spectrum's points, in log frequency
+_NEAR, _OCTAVES = 1.25, (1.5, 3)  # times a frequency: the end of its band, and where octaves begin
+_BY_CHANCE = 6  # standard deviations of a band's mean power
 
 
 def high_pass(frequency: Array, corner_hz: float | Array) -> Array:
@@ -57,3 +59,16 @@ def noise_floor(values: Array) -> float:
     power = fft.dct(values, norm="ortho")[1:] ** 2
     bands = np.array_split(power, int(np.clip(len(power) // 200, 1, 20)))
     return float(min(band.mean() for band in bands))
+
+
+def stands_above_noise(rate: float, values: Array, hz: float) -> bool:
+    """Whether (time,) has more power near `hz` than white noise would by chance.
+
+    The noise is at most the power in the quieter of two octaves above it.
+    """
+    power = fft.dct(values, norm="ortho") ** 2
+    ratio = np.arange(len(values)) * rate / (2 * len(values) * hz)
+    near = power[(ratio >= 1 / _NEAR) & (ratio <= _NEAR)]
+    octaves = [power[(ratio >= low) & (ratio < 2 * low)] for low in _OCTAVES]
+    noise = min((lines.mean() for lines in octaves if len(lines) > len(near)), default=0)
+    return bool(len(near) and near.mean() > noise * (1 + _BY_CHANCE * np.sqrt(2 / len(near))))
