@@ -24,7 +24,9 @@ _LEAST_ERROR = 0.001
 _REWEIGHTINGS, _DISTRUST = 3, 1.5
 _OUTLYING = 1.5  # χ² a feature, past which a mode's frequency or shape is trusted less
 _TWISTING_SHARE = 0.6  # the error of a change in frequency, where sway and twist share a mode
-_SCALE_ERROR, _TWISTING_SCALE_ERROR = 0.1, 0.3  # of a storey's loss, in logarithm
+# The mean and deviation of the error in a storey's loss, in logarithm. A mode that twists strains
+# one direction only in part, so it understates a loss.
+_SCALE_ERROR, _TWISTING_SCALE_ERROR = (0, 0.1), (0.15, 0.4)
 _DRAWS = 4000
 _NUDGE = 0.01
 
@@ -127,7 +129,7 @@ class Explained:
     def damage(self) -> Array:
         """Draws of each storey's loss of log stiffness, zero where it is sound: (draw, storey)."""
         error = _TWISTING_SCALE_ERROR if self.twists else _SCALE_ERROR
-        scale = np.random.default_rng(1).lognormal(0, error, (_DRAWS, 1))
+        scale = np.random.default_rng(1).lognormal(*error, (_DRAWS, 1))
         alone = drawn(self.sizes, self.causes, "storey", self.storeys)[:, 1:]
         return scale * alone + drawn(self.sizes, self.causes, "all storeys", 0)
 

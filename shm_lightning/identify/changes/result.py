@@ -79,7 +79,7 @@ def _of_causes(compared: ModalComparison) -> list[str]:
         rivals = " or ".join(str(storey) for storey in unsettled if storey in near)
         if chance > _RIVAL and rivals:
             found.append(f"{cause}, or a loss in storey {rivals}, fit alike. {remedy}")
-        elif chance > 0.5:
+        elif chance > 0.5 and not explained.twists:  # whose effects the model takes for such causes
             found.append(f"{cause} seems to have moved the modes, and was allowed for.")
 
     remedy = "Vertical sensors at both ends of the foundation, and one along it, would settle it."
