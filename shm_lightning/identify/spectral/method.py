@@ -19,8 +19,9 @@ from shm_lightning.identify.comparison import RecordFit, compare_states
 from shm_lightning.identify.estimate import Estimate
 from shm_lightning.identify.spectral.survey_fit import SurveyFit, fit_survey
 from shm_lightning.identify.survey import Survey
+from shm_lightning.structures.building import Building
 
-_FRAME_MISFIT = 1.0  # χ² a feature, in most modes
+_AS_GOOD = 10.0  # χ² above the broad model's
 _UNMEASURED = 0.1  # of the power, that a frame may leave to loads beside the measured one
 
 
@@ -46,10 +47,10 @@ def _along_x(survey: Survey, directions: int) -> Estimate:
     except NoModesError:  # the frame's checks say what is wrong, if anything is
         return _by_frame(survey, fit_survey(survey))
     by_modes = estimate_of(compared, reasons, directions)
-    if by_modes.reasons or not _may_be_a_frame(compared):
+    if by_modes.reasons or (start := _as_a_frame(compared)) is None:
         return by_modes
     try:
-        likeliest = fit_survey(survey)
+        likeliest = fit_survey(survey, start)
     except InputError:
         return by_modes
     frame = _by_frame(survey, likeliest, disagreeing=[])
@@ -82,21 +83,23 @@ def _by_frame(
     )
 
 
-def _may_be_a_frame(compared: ModalComparison) -> bool:
-    """Whether the healthy modes are most of a frame's, and nothing that a frame lacks changed."""
+def _as_a_frame(compared: ModalComparison) -> Building | None:
+    """A frame that has the healthy modes, if enough of it was seen and all else stayed the same."""
     healthy, explained = compared.healthy, compared.explained
     survey = healthy.survey
-    if 2 * len(set(compared.numbers)) < explained.storeys:
-        return False
+    if 2 * min(len(set(compared.numbers)), len(healthy.floors)) < explained.storeys:
+        return None
     nuisances = (explained.chances(kind, explained.storeys) for kind in ("soil", "mass", "gain"))
     disturbed = any(chances.sum() > 0.5 for chances in nuisances)
+    disturbed |= any(one.notes for one in (*healthy.observed, *compared.records))  # lines, clocks
     starts = survey.starts() + (survey.starts("moment_frame") if survey.chooses_model else [])
     for start in starts:
-        fit = fit_modes(start, healthy.reference, healthy.floors)
-        if np.quantile(fit.misfits, 0.7) < _FRAME_MISFIT:
+        fit = fit_modes(start, healthy.fullest, healthy.floors)
+        if fit.cost < healthy.fit.cost + _AS_GOOD:
             # The broad model has no beams, and takes a loss in them for one of its nuisances.
-            return not disturbed or "beams" in start.members
-    return False
+            tried = not disturbed or "beams" in start.members
+            return fit.building.with_parameters(mass=start.mass) if tried else None
+    return None
 
 
 def _holds(frame: Estimate, likeliest: SurveyFit, compared: ModalComparison) -> bool:

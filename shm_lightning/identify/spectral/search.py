@@ -56,25 +56,27 @@ class Search:
                 f"{record.source}: only {record.samples} samples. Give a longer record."
             )
 
-    def first(self) -> Found:
+    def first(self, start: Building | None = None) -> Found:
         """Of the survey's kind, with as much detail in its masses as the record shows."""
         survey, starts = self.survey, self.survey.starts()
         if survey.chooses_model:
-            found = self._shear_or_moment_frame(starts[0])
+            found = self._shear_or_moment_frame(starts[0], start)
         else:
-            known = survey.nominal is not None and len(starts) == 1
-            found = self._best(self._starts(starts, known))
+            known = start is not None or (survey.nominal is not None and len(starts) == 1)
+            found = self._best(self._starts([start] if start else starts, known))
         return self._with_column_mass(found)
 
     def like(self, first: Fit) -> Found:
         """For another record of a frame that has been found, with the same masses."""
         return self._best(self._starts([first.frame], known=True, may_free_mass=False))
 
-    def _shear_or_moment_frame(self, shear: Building) -> Found:
+    def _shear_or_moment_frame(self, shear: Building, near: Building | None) -> Found:
         """A shear frame, unless the record shows the beams."""
-        if self.survey.nominal is not None and (quick := self._as_shear(shear, shear)):
+        near = near or (None if self.survey.nominal is None else shear)
+        if near and near.model == "shear" and (quick := self._as_shear(near, near)):
             return quick
-        found = self._best(self._starts(self.survey.starts("moment_frame"), known=False))
+        known = [near] if near and near.model == "moment_frame" else []
+        found = self._best(self._starts(known or self.survey.starts("moment_frame"), bool(known)))
         if _beams_are_clear(found):
             return found
         start = shear.with_parameters(stiffness=found.fit.frame.drift_stiffness)

@@ -17,6 +17,7 @@ from shm_lightning.identify.spectral.fit import Fit
 from shm_lightning.identify.spectral.search import Search
 from shm_lightning.identify.spectral.uncertainty import covariance, log_bayes_factor
 from shm_lightning.identify.survey import Survey
+from shm_lightning.structures.building import Building
 
 _VERY_STRONG = math.log(150)  # a Bayes factor, on Kass and Raftery's scale
 _log = logging.getLogger(__name__)
@@ -49,9 +50,10 @@ class SurveyFit:
 
 
 @ThreadpoolController().wrap(limits=1)  # the matrices are too small to gain from threads
-def fit_survey(survey: Survey) -> SurveyFit:
+def fit_survey(survey: Survey, start: Building | None = None) -> SurveyFit:
+    """`start` is a frame that is known to be near the first record's."""
     try:
-        return _fit_survey(survey)
+        return _fit_survey(survey, start)
     except np.linalg.LinAlgError as error:
         raise InputError(
             f"{survey.records[0].source}: no frame can be fitted. Check that the records are long "
@@ -59,10 +61,10 @@ def fit_survey(survey: Survey) -> SurveyFit:
         ) from error
 
 
-def _fit_survey(survey: Survey) -> SurveyFit:
+def _fit_survey(survey: Survey, start: Building | None) -> SurveyFit:
     first, *others = survey.all_records
     healthy, changed = len(survey.baselines), len(survey.records)
-    searches = [gaps.with_rivals(Search(survey, first).first())]
+    searches = [gaps.with_rivals(Search(survey, first).first(start))]
     searches += [gaps.with_rivals(Search(survey, r).like(searches[0][0].fit)) for r in others]
     found, rivals = zip(*searches, strict=True)
     fits = [f.fit for f in found]
