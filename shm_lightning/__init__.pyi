@@ -5,6 +5,7 @@ from .event.result import Event as Event
 from .identify.estimate import Estimate as Estimate
 from .identify.methods import find_damage as find_damage
 from .identify.ppinn import PPINN as PPINN
+from .identify.ppinn import EquationOfMotion as EquationOfMotion
 from .identify.survey import Survey as Survey
 from .modal.analysis import ModalAnalysis as ModalAnalysis
 from .modal.analysis import analyse_modes as analyse_modes

@@ -48,6 +48,16 @@ def needs_windows(problem: Problem, width: int, windows: Windows) -> bool:
     )
 
 
+def sine_window_cycles(width: int) -> float:
+    return _WINDOW_CYCLES * width / 100
+
+
+def window_time(cycles: float, highest: float) -> Array:
+    """About what the points of such a window are, for the highest scaled angular frequency."""
+    half = round(cycles * _WINDOW_SAMPLES_PER_CYCLE / 2) + _MARGIN_POINTS
+    return np.arange(-half, half + 1) * 2 * math.pi / highest / _WINDOW_SAMPLES_PER_CYCLE
+
+
 def combine(matrices: Tensor, motion: Tensor) -> Tensor:
     """Σ by derivative: (3, row, network), (network, 3, time, window) → (row, time, window)."""
     return torch.tensordot(matrices.permute(1, 2, 0), motion, dims=2)
@@ -67,24 +77,26 @@ class Collocation(nn.Module):
         joints: The points at which a window meets the one before and the one after.
         independent: About how many independent numbers the floors' sensors give.
         record: The record at these points, in SI.
+        last_motion: Where a user's equation is linearised, (network, 3, time, window).
     """
 
     time: Tensor
     loads: Tensor
     measured: Tensor
     observation: Tensor
+    last_motion: Tensor
 
     def __init__(
         self,
         problem: Problem,
         number: int,
-        width: int,
-        windowed: bool,
+        window_cycles: float | None,
         band_limit: bool,
         scale: bool,
     ) -> None:
-        """`number` is the record's place among the survey's."""
+        """`number` is the record's place among the survey's. With no `window_cycles` it is whole."""
         super().__init__()
+        windowed = window_cycles is not None
         frame, record, highest = (
             problem.frame,
             problem.survey.all_records[number],
@@ -101,7 +113,7 @@ class Collocation(nn.Module):
             record = filtering.band_limit(record, highest, density)
         self.record, cycles = record, record.duration * highest
         self.independent = 2 * cycles * len(record.floors)
-        self.windows = math.ceil(cycles / (_WINDOW_CYCLES * width / 100)) if windowed else 1
+        self.windows = 1 if window_cycles is None else math.ceil(cycles / window_cycles)
         margin = _MARGIN_POINTS if self.windows > 1 else 0
         self.stride = (record.samples - 2 * margin - 1) // self.windows
         self.joints = (margin, margin + self.stride)

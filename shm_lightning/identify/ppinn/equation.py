@@ -5,6 +5,8 @@ import torch
 from torch import Tensor, nn
 
 from shm_lightning.arrays import Array
+from shm_lightning.identify.ppinn.motion import EquationOfMotion
+from shm_lightning.identify.ppinn.own_equation import OwnEquation
 from shm_lightning.identify.ppinn.problem import Problem, loaded_floors
 from shm_lightning.structures.building import Building
 from shm_lightning.structures.energy import Energy, natural_modes
@@ -26,12 +28,14 @@ class Equation(nn.Module):
 
     K is the frame's with its storeys at (1 − α) k, and C = M Φ diag(2ζω) Φᵀ M with the modes of
     that damaged frame. Each record has its own unknowns: the indices α, then the logarithms of a
-    factor on any other parameters, such as beams, then the damping. The prior ties the records.
+    factor on any other parameters, such as beams, then the damping, then those of a user's
+    equation. The prior ties the records.
 
     Args:
         problem: The undamaged frame, and which of its parameters are learned.
         scales: What to divide by.
         damping: ζ, (mode,); None to learn it.
+        own: A user's equation, whose `departure` from this one adds to the forces.
     """
 
     logs: Tensor
@@ -42,7 +46,13 @@ class Equation(nn.Module):
     prior_precision: Tensor
     given_damping: Tensor | None
 
-    def __init__(self, problem: Problem, scales: Scales, damping: Array | None) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        scales: Scales,
+        damping: Array | None,
+        own: EquationOfMotion | None = None,
+    ) -> None:
         super().__init__()
         frame, survey, prior = problem.frame, problem.survey, problem.prior
         self.frame, self.scales, self.healthy = frame, scales, len(survey.baselines)
@@ -50,7 +60,8 @@ class Equation(nn.Module):
         self.others = slice(frame.storeys, len(prior.labels))
         self.shaken = survey.excitation == "ground"
         self.has_beams = any(name not in ("stiffness", "mass") for name in prior.unknowns)
-        self.is_plain = self.records == 1 and prior.unknowns == ("stiffness",)
+        self.is_plain = self.records == 1 and prior.unknowns == ("stiffness",) and own is None
+        self.own = None if own is None else OwnEquation(own, scales)
         self.damped = damping is None or bool(damping.any())
         gaussian = prior.two_states(self.healthy, len(survey.records))
         # Left free, an unknowable storey would soften so that the learned ground absorbs noise.
@@ -68,11 +79,13 @@ class Equation(nn.Module):
             self.register_buffer(name, None if values is None else torch.tensor(values), False)
 
         modes = frame.freedoms if damping is None else 0
-        start = torch.zeros(self.records, self.others.stop + modes, dtype=torch.float64)
+        self.ratios = slice(self.others.stop, self.others.stop + modes)
+        count = self.ratios.stop + (0 if self.own is None else len(self.own.start))
+        start = torch.zeros(self.records, count, dtype=torch.float64)
         for state in (start[: self.healthy], start[self.healthy :]):
             if len(state):
                 state[:, : self.storeys] = 0.5 * torch.rand(self.storeys, dtype=torch.float64)
-        start[:, self.others.stop :] = _FIRST_DAMPING / _DAMPING_UNIT
+        start[:, self.ratios] = _FIRST_DAMPING / _DAMPING_UNIT
         self.unknowns = nn.Parameter(start.flatten())
 
     @property
@@ -90,7 +103,7 @@ class Equation(nn.Module):
         """ζ, (..., mode)."""
         if self.given_damping is not None:
             return self.given_damping
-        return _DAMPING_UNIT * unknowns[..., self.others.stop :]
+        return _DAMPING_UNIT * unknowns[..., self.ratios]
 
     def building(self, unknowns: Tensor) -> Building:
         """For one record's unknowns."""
@@ -107,6 +120,17 @@ class Equation(nn.Module):
 
         From one record's (..., unknown) to (..., 3, freedom, freedom + load).
         """
+        matrices, mass = self._matrices(unknowns)
+        if self.others.stop == self.storeys:
+            return matrices
+        # Taken times M₀ M⁻¹, or a lighter and softer frame would lower the loss by that alone.
+        return self.first_mass @ torch.linalg.solve(mass[..., None, :, :], matrices)
+
+    def frame_matrices(self, unknowns: Tensor) -> Tensor:
+        """The scaled K, C and M themselves, (3, freedom, freedom)."""
+        return self._matrices(unknowns)[0][..., : self.frame.freedoms]
+
+    def _matrices(self, unknowns: Tensor) -> tuple[Tensor, Tensor]:
         energy = Energy(*(getattr(self, name) for name in Energy._fields))
         si = energy.matrices(self.logs + self._changes(unknowns) @ self.placement, torch)
         scaled = si._replace(
@@ -121,11 +145,17 @@ class Equation(nn.Module):
         if self.shaken:
             loads = si.ground_load[..., :1] / self.scales.mass
         rows = ((scaled.stiffness, -loads), (damping, 0 * loads), (scaled.mass, 0 * loads))
-        matrices = torch.stack([torch.cat(row, dim=-1) for row in rows], dim=-3)
-        if self.others.stop == self.storeys:
-            return matrices
-        # Taken times M₀ M⁻¹, or a lighter and softer frame would lower the loss by that alone.
-        return self.first_mass @ torch.linalg.solve(si.mass[..., None, :, :], matrices)
+        return torch.stack([torch.cat(row, dim=-1) for row in rows], dim=-3), si.mass
+
+    def departure(self, unknowns: Tensor, matrices: Tensor, motion: Tensor) -> Tensor:
+        """What the user's equation adds to the forces of one record."""
+        assert self.own is not None
+        return self.own(unknowns[self.ratios.stop :], matrices, motion)
+
+    def own_values(self, record: int = -1) -> dict[str, Tensor]:
+        """The parameters of the user's equation, by name."""
+        unknowns = self.by_record[record, self.ratios.stop :].detach()
+        return {} if self.own is None else self.own.values(unknowns)
 
     def jacobian(self, unknowns: Tensor) -> Tensor:
         """The matrices' derivatives by each of one record's unknowns, which is the first axis."""
@@ -138,8 +168,8 @@ class Equation(nn.Module):
         unknowns = self.by_record
         position = torch.arange(unknowns.shape[1], device=unknowns.device).expand_as(unknowns)
         slopes = torch.where(position < self.storeys, 1 / (unknowns - 1), _LOG_UNIT)
-        of_damping = (position >= self.others.stop).flatten()
-        jacobian = slopes.flatten().diag()[~of_damping]
+        of_damping = ((position >= self.ratios.start) & (position < self.ratios.stop)).flatten()
+        jacobian = slopes.flatten().diag()[(position < self.others.stop).flatten()]
         offset = self._changes(unknowns).flatten() - self.prior_mean
         weighted = jacobian.T @ self.prior_precision
         precision = of_damping * (_DAMPING_UNIT / _DAMPING_SPREAD) ** 2
@@ -151,4 +181,6 @@ class Equation(nn.Module):
         unknowns = self.by_record
         unknowns[:, : self.storeys].clamp_(None if allow_stiffer else 0.0, _LARGEST_INDEX)
         unknowns[:, self.others].clamp_(-_FURTHEST_LOG / _LOG_UNIT, _FURTHEST_LOG / _LOG_UNIT)
-        unknowns[:, self.others.stop :].clamp_(*(end / _DAMPING_UNIT for end in _DAMPING_RANGE))
+        unknowns[:, self.ratios].clamp_(*(end / _DAMPING_UNIT for end in _DAMPING_RANGE))
+        if self.own is not None:
+            self.own.show(unknowns[-1, self.ratios.stop :])

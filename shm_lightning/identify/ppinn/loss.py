@@ -43,13 +43,19 @@ def residual_forces(
 
 
 def loss_terms(
-    motion: Tensor, matrices: Tensor, points: Collocation, at: slice = slice(None)
+    motion: Tensor,
+    matrices: Tensor,
+    points: Collocation,
+    at: slice = slice(None),
+    departure: Tensor | None = None,
 ) -> LossTerms:
     """From the networks' outputs, (network, 3, time, window), and the `Equation`'s matrices.
 
-    With the outputs on one of `points.stretches` as `at`, it is that stretch's share.
+    With the outputs on one of `points.stretches` as `at`, it is that stretch's share. `departure`
+    is what a user's equation adds to the forces.
     """
-    terms = residual_forces(matrices, motion, points, at), points.misfit(motion, at)
+    forces = residual_forces(matrices, motion, points, at)
+    terms = forces if departure is None else forces + departure, points.misfit(motion, at)
     (start, end), states = points.joints, motion[: points.freedoms, :2]
     jumps = states[:, :, end : end + 1, :-1] - states[:, :, start : start + 1, 1:]
     return LossTerms(*(term.square().sum() / points.count for term in (*terms, jumps)))

@@ -1,10 +1,15 @@
 """The LightningModule behind every P-PINN recipe."""
 
-from dataclasses import asdict, replace
+import math
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
+import numpy as np
 import torch
 from lightning.pytorch import LightningModule
+from lightning.pytorch.utilities import rank_zero_warn
 from lightning.pytorch.utilities.types import OptimizerLRScheduler
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
@@ -16,19 +21,30 @@ from shm_lightning.identify.ppinn.collocation import (
     Collocation,
     Windows,
     needs_windows,
+    sine_window_cycles,
     window_slices,
 )
 from shm_lightning.identify.ppinn.equation import Equation
 from shm_lightning.identify.ppinn.gauss_newton import curvature_interval, gauss_newton_step
 from shm_lightning.identify.ppinn.loss import LossTerms, loss_terms
-from shm_lightning.identify.ppinn.network import SineNetworks, read_out
-from shm_lightning.identify.ppinn.output_layers import OutputLayerSystem
+from shm_lightning.identify.ppinn.motion import EquationOfMotion, Motion
+from shm_lightning.identify.ppinn.network import Networks, SineNetworks, read_out
+from shm_lightning.identify.ppinn.optimiser import scheduled_adam
+from shm_lightning.identify.ppinn.own_networks import OwnNetworks, longest_window
 from shm_lightning.identify.ppinn.plain_loss import PlainLoss
 from shm_lightning.identify.ppinn.problem import Problem
+from shm_lightning.identify.ppinn.response import Response
 from shm_lightning.identify.ppinn.result import estimate_of
 from shm_lightning.identify.ppinn.schedule import Schedule
+from shm_lightning.identify.ppinn.solving import best_output_layers, choose_units
+from shm_lightning.identify.ppinn.trainer_options import check_trainer, watches_metrics
 from shm_lightning.identify.survey import Survey
 from shm_lightning.structures.building import damping_ratios
+from shm_lightning.structures.scaling import Scales
+
+_DIVERGED = (
+    "The training diverged. Lower its learning rates, or check the equation's starting values."
+)
 
 
 def one_batch() -> DataLoader[int]:
@@ -59,6 +75,9 @@ class PPINN(LightningModule):
         allow_stiffer: Let an index fall below zero. If off, a frame that is stiffer than its
             nominal model reads as healthy, and damage can hide in the difference.
         schedule: Learning rates and the physics weight.
+        network: In place of the sine network, copied for each floor: any module from scaled time,
+            (time, 1), to a displacement or to features, (time, width).
+        equation: In place of the linear equation of motion.
     """
 
     curvature: Tensor
@@ -75,45 +94,77 @@ class PPINN(LightningModule):
         solve_output: bool = True,
         allow_stiffer: bool = True,
         schedule: Schedule = Schedule(),  # noqa: B008 (it is immutable)
+        network: nn.Module | None = None,
+        equation: EquationOfMotion | None = None,
     ) -> None:
         super().__init__()
         if min(width, depth) < 1:
             raise InputError("model.width and model.depth must be 1 or more.")
-        # A checkpoint holds plain types only, so that it loads with weights_only.
         self.schedule = Schedule(**schedule) if isinstance(schedule, dict) else schedule
-        self.save_hyperparameters(logger=False)
-        self.hparams["schedule"] = asdict(self.schedule)
+        self.damping, self.width, self.depth = damping, width, depth
+        self.shared_network, self.scale, self.band_limit = shared_network, scale, band_limit
+        self.windows, self.solve_output, self.allow_stiffer = windows, solve_output, allow_stiffer
+        self.parts: dict[str, Any] = {"network": network, "equation": equation}
         self.problem: Problem | None = None
+        self._follows_schedule = False
+        self._step: Tensor | None = None
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Attribute .* is an instance of `nn.Module`")
+            self.save_hyperparameters()
+        for settings in (self.hparams, self._hparams_initial):
+            stored.keep_plain(settings)
 
     def prepare(self, survey: Survey) -> None:
         """Build the networks, from random weights and indices. Their sizes follow the records."""
-        self._build(Problem.of(survey))
+        self._build(Problem.of(survey, linear=self.parts["equation"] is None))
+        if self.equation.own is not None:
+            choose_units(self.networks, self.equation, self.records[-1])
 
-    def _build(self, problem: Problem) -> None:
-        options, modes = self.hparams, problem.frame.freedoms
-        learn = options["damping"] == "learn"
-        damping = None if learn else damping_ratios(options["damping"], modes)
-        self.windowed = needs_windows(problem, options["width"], options["windows"])
-        settings = options["width"], self.windowed, options["band_limit"], options["scale"]
-        records = [
-            Collocation(problem, n, *settings) for n in range(len(problem.survey.all_records))
-        ]
-        self.records: Any = nn.ModuleList(records)
-        first = records[0]
-        self.networks = SineNetworks(
-            first.networks,
-            sum(points.windows for points in records),
-            first.first_layer_band,
-            options["width"],
-            options["depth"],
-            options["shared_network"],
+    def _build(self, problem: Problem, window_cycles: float | None = None) -> None:
+        network, own = self.parts["network"], self.parts["equation"]
+        learn = self.damping == "learn"
+        damping = None if learn else damping_ratios(self.damping, problem.frame.freedoms)  # type: ignore[arg-type]
+        self.window_cycles = window_cycles or self._choose_windows(problem)
+        settings = self.window_cycles, self.band_limit, self.scale
+        count = len(problem.survey.all_records)
+        self.records: Any = nn.ModuleList(Collocation(problem, n, *settings) for n in range(count))
+        first = self.records[0]
+        sizes = first.networks, sum(points.windows for points in self.records)
+        self.networks: Networks = (
+            SineNetworks(
+                *sizes, first.first_layer_band, self.width, self.depth, self.shared_network
+            )
+            if network is None
+            else OwnNetworks(network, *sizes, self.shared_network)
         )
-        self.equation = Equation(problem, first.scales, damping)
+        self.equation = Equation(problem, first.scales, damping, own)
+        for points in self.records if own else ():
+            still = points.time.new_zeros(points.networks, 3, points.points, points.windows)
+            points.register_buffer("last_motion", still)
         self.epochs_done = 0  # no buffer, which would wait for a GPU whenever it is read
         self.register_buffer("curvature", torch.eye(len(self.equation.unknowns)).double())
         self.problem = problem
 
+    def _choose_windows(self, problem: Problem) -> float | None:
+        """The cycles of the highest mode in each; None to fit the records whole."""
+        windows = "always" if self._has_own_parts and self.windows == "if_needed" else self.windows
+        if not needs_windows(problem, self.width, windows):
+            return None
+        if self.parts["network"] is None:
+            return sine_window_cycles(self.width)
+        seconds = Scales.of(problem.frame, 1).time if self.scale else 1
+        return longest_window(self.parts["network"], 2 * math.pi * problem.highest_hz * seconds)
+
+    @property
+    def _has_own_parts(self) -> bool:
+        return any(part is not None for part in self.parts.values())
+
+    @property
+    def windowed(self) -> bool:
+        return self.window_cycles is not None
+
     def setup(self, stage: str) -> None:
+        check_trainer(self.trainer)
         data = self.trainer.datamodule  # type: ignore[attr-defined]
         if data and self.problem:
             self.problem = self.problem.for_survey(data.survey)
@@ -121,17 +172,18 @@ class PPINN(LightningModule):
             self.prepare(data.survey)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint.update(stored.pack(self._prepared()))
+        checkpoint.update(stored.pack(self._prepared(), self.parts))
+        checkpoint["window_cycles"] = self.window_cycles
         checkpoint["state_dict"]["epochs_done"] = torch.tensor(self.epochs_done)
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         """The networks are built again as the checkpoint's fit had them."""
-        problem = stored.unpack(checkpoint)
+        problem = stored.unpack(checkpoint, self.parts)
         if self.problem:
             problem = problem.for_survey(self.problem.survey)
             if problem.survey is self.problem.survey:  # its spectral fit need not be made again
                 problem = replace(problem, likeliest=self.problem.likeliest)
-        self._build(problem)
+        self._build(problem, checkpoint.get("window_cycles"))
         self.epochs_done = int(checkpoint["state_dict"].pop("epochs_done"))
 
     def _prepared(self) -> Problem:
@@ -147,16 +199,19 @@ class PPINN(LightningModule):
 
     def forward(self, update_curvature: bool = False) -> tuple[list[Tensor], list[LossTerms]]:
         """Each record's scaled outputs, (network, 3, time, window), and its loss terms."""
-        motions, terms = [], []
-        all_matrices = self.equation(self.equation.by_record)
+        equation, motions, terms = self.equation, [], []
+        all_matrices = equation(equation.by_record)
         for n, windows in enumerate(window_slices(self.records)):
-            matrices, points = all_matrices[n], self.records[n]
-            if self.hparams["solve_output"]:
-                motions.append(self._best_motion(n, windows, matrices, update_curvature))
+            matrices, points, departure = all_matrices[n], self.records[n], None
+            if self.solve_output:
+                motion = self._best_motion(n, windows, matrices, update_curvature)
             else:
                 parts = [self.networks(points.time[at], windows) for at in points.stretches]
-                motions.append(torch.cat(parts, dim=2).double())
-            terms.append(loss_terms(motions[-1], matrices, points))
+                motion = torch.cat(parts, dim=2).double()
+            if equation.own is not None:
+                departure = equation.departure(equation.by_record[n], matrices, motion)
+            motions.append(motion)
+            terms.append(loss_terms(motion, matrices, points, departure=departure))
         return motions, terms
 
     def _best_motion(
@@ -164,60 +219,77 @@ class PPINN(LightningModule):
     ) -> Tensor:
         points, unknowns = self.records[record], self.equation.by_record[record]
         features = self.networks.features(points.time)
+        fitted = self.equation, unknowns, matrices, points, self.physics_weight
+        try:
+            output, motion, curvature = best_output_layers(features, *fitted, update_curvature)
+        except (torch.linalg.LinAlgError, np.linalg.LinAlgError) as error:  # type: ignore[attr-defined]
+            raise InputError(_DIVERGED) from error
+        if torch.is_grad_enabled():  # a validation leaves the course of training as it is
+            self.networks.output.data[..., windows] = output
+            if self.equation.own is not None:
+                points.last_motion = motion
+        if curvature is not None:
+            own = slice(record * len(unknowns), (record + 1) * len(unknowns))
+            self.curvature[own, own] = curvature
         # At their optimum the output layers pass no gradient on, so none is taken through them.
-        with torch.no_grad():
-            precise = features.double()
-            system = OutputLayerSystem(precise, matrices, points, self.physics_weight)
-            output = system.solve()
-            self.networks.output[..., windows] = output
-            motion = read_out(precise, output)
-            if update_curvature:
-                own = slice(record * len(unknowns), (record + 1) * len(unknowns))
-                self.curvature[own, own] = system.curvature(
-                    self.equation.jacobian(unknowns), motion
-                )
         # The value needs float64, and the gradient does not.
         rough = read_out(features, output.to(features.dtype))
         return motion + (rough - rough.detach())
 
     def on_train_start(self) -> None:
-        if not self.hparams["solve_output"]:
+        unchanged = type(self).forward is PPINN.forward and not self._has_own_parts
+        self.plain_loss = None
+        if unchanged and not self.solve_output:
             self.plain_loss = PlainLoss(self.networks, self.equation, self.records)
+        self._logs_every = 1 if watches_metrics(self.trainer) else self.trainer.log_every_n_steps  # type: ignore[attr-defined]
 
     def training_step(self, batch: int, batch_idx: int) -> Tensor:
         weight = self.physics_weight
-        if self.hparams["solve_output"]:
-            interval = curvature_interval(self.equation, self.records)
-            _, by_record = self(self.epochs_done % interval == 0)
+        if self.plain_loss:
+            loss, terms = self.plain_loss(weight)
+        else:
+            _, by_record = self(
+                self.epochs_done % curvature_interval(self.equation, self.records) == 0
+            )
             objectives = torch.stack([terms.objective(weight) for terms in by_record])
             loss, terms = objectives.sum(), LossTerms.summed(by_record)
             self.objectives = objectives.detach()
-        else:
-            loss, terms = self.plain_loss(weight)
-        if (self.global_step + 1) % max(1, self.trainer.log_every_n_steps) == 0:  # type: ignore[attr-defined]
+        if (self.global_step + 1) % max(1, self._logs_every) == 0:
             rates = [group["lr"] for group in self.trainer.optimizers[0].param_groups]
             schedule = {
                 "learning_rate/networks": rates[0],
-                "learning_rate/indices": rates[-1],
+                "learning_rate/indices": self._index_rate if self.solve_output else rates[-1],
                 "physics_weight": weight,
             }
             self.log_dict(self._metrics("loss", terms) | schedule, batch_size=1)
         return loss
 
+    @property
+    def _index_rate(self) -> float:
+        return self.schedule.index_rate * self.schedule.index_factor(self.epochs_done)
+
     @torch.no_grad()
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
-        if not self.hparams["solve_output"]:
+        if self.epochs_done == 0:
+            self._name_unused_parameters()
+        if not self.solve_output:
             return
         equation = self.equation
         fitted = equation, self.records, self.objectives, self.curvature
-        if not self.windowed and equation.is_plain:
+        if not self.windowed and equation.is_plain and self._follows_schedule:
             equation.unknowns.grad = gauss_newton_step(*fitted) * 2 / self.records[0].count
             return
         # A high weight, or beams that trade against columns, make a valley so narrow that even
         # Adam's rescaling leaves it. So half of the step is taken, up to the same rate.
-        step = gauss_newton_step(*fitted, longest=2 * optimizer.param_groups[-1]["lr"]) / 2
+        self._step = gauss_newton_step(*fitted, longest=2 * self._index_rate) / 2
         equation.unknowns.grad = None
-        equation.unknowns.sub_(step)
+
+    def _name_unused_parameters(self) -> None:
+        own = self.equation.own
+        solved = {self.networks.output, *(own.learned.values() if own else ())}
+        for name, parameter in self.named_parameters():
+            if parameter.requires_grad and parameter.grad is None and parameter not in solved:
+                rank_zero_warn(f"The loss does not depend on {name}, so it cannot be trained.")
 
     def validation_step(self, batch: int, batch_idx: int) -> None:
         self.log_dict(self._metrics("val", LossTerms.summed(self()[1])), batch_size=1)
@@ -230,44 +302,54 @@ class PPINN(LightningModule):
 
     def _metrics(self, group: str, terms: LossTerms) -> dict[str, Any]:
         values = {**terms._asdict(), "total": terms.total(self.physics_weight)}
-        return {f"{group}/{name}": value for name, value in values.items()} | {
-            f"index/storey_{storey}": index
-            for storey, index in enumerate(self.equation.indices.tolist(), start=1)
-        }
+        metrics = {f"{group}/{name}": value for name, value in values.items()}
+        for storey, index in enumerate(self.equation.indices.detach(), start=1):
+            metrics[f"index/storey_{storey}"] = index
+        for name, value in self.equation.own_values().items():
+            for n, entry in enumerate(value.flatten(), start=1):
+                metrics[f"equation/{name}" + f"_{n}" * (value.numel() > 1)] = entry
+        return metrics
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
-        plan, networks = self.schedule, self.networks
-        layers = [networks.phase, networks.weight, networks.bias, networks.output]
-        optimizer = torch.optim.Adam(
-            [
-                {"params": layers, "lr": plan.network_rate},
-                {"params": [networks.frequency], "lr": plan.frequency_rate},
-                {
-                    "params": [self.equation.unknowns],
-                    "lr": plan.index_rate,
-                    "betas": plan.index_betas,
-                },
-            ],
-            betas=plan.network_betas,
-            fused=True,
-        )
-        # Lambdas, since the scheduler would store a bound method's object in the checkpoint.
-        factors = [lambda epoch: plan.network_factor(epoch)] * 2 + [lambda e: plan.index_factor(e)]
-        scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, factors)
-        return {
-            "optimizer": optimizer,
-            "lr_scheduler": {"scheduler": scheduler, "interval": "step"},
-        }
+        self._follows_schedule = True
+        return scheduled_adam(self, self.schedule)
 
     def optimizer_step(self, *args: Any, **kwargs: Any) -> None:
         super().optimizer_step(*args, **kwargs)
-        self.equation.keep_physical(self.hparams["allow_stiffer"])
+        if self._step is not None:  # only now, since an optimiser may take the loss many times
+            self.equation.unknowns.data.sub_(self._step)
+        self.equation.keep_physical(self.allow_stiffer)
         self.epochs_done += 1
+
+    def response(self, time: Tensor | Sequence[float] | float, record: int = -1) -> Motion:
+        """The floors' motion relative to the ground, in SI, and differentiable by `time`.
+
+        Args:
+            time: Seconds on the record's clock, of any shape. A last axis of floors is added.
+            record: Its place among the baselines and the records; by default the last.
+        """
+        time = torch.as_tensor(time, dtype=torch.float64).to(self.device)
+        with torch.set_grad_enabled(time.requires_grad and torch.is_grad_enabled()):
+            motion = self._response(record)(time.flatten())
+        return Motion(*(values.unflatten(0, (*time.shape, 1)).squeeze(-2) for values in motion))
+
+    @torch.no_grad()
+    def _response(self, record: int) -> Response:
+        given = self._prepared().survey.all_records[record]
+        equation, points = self.equation, self.records[record]
+        unknowns = equation.by_record[record].detach()
+        output = self.networks.output[..., window_slices(self.records)[record]].detach().double()
+        if self.solve_output:
+            fitted = equation, unknowns, equation(unknowns), points, self.physics_weight
+            output = best_output_layers(self.networks.features(points.time), *fitted)[0]
+        return Response(self.networks, output, points, given, equation, unknowns)
 
     @torch.no_grad()
     def estimate(self) -> Estimate:
         """The losses as they stand, with their intervals and checks."""
         problem, reasons = self._prepared(), []
+        if not all(parameter.isfinite().all() for parameter in self.parameters()):
+            raise InputError(_DIVERGED)
         if self.epochs_done < self.schedule.anneal_until:
             reasons.append(
                 f"The fit did not converge: it stopped after {self.epochs_done} epochs, and its "
@@ -275,4 +357,4 @@ class PPINN(LightningModule):
                 "trainer.max_epochs."
             )
         traces = list(map(Collocation.traces, self.records, self()[0]))
-        return estimate_of(problem, self.equation, traces, reasons)
+        return estimate_of(problem, self.equation, traces, reasons, self._response)

@@ -1,6 +1,7 @@
-"""One sine network a floor, from time to displacement, with derivatives in closed form."""
+"""One network a floor, from time to displacement. The paper's have closed-form derivatives."""
 
 import math
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
@@ -10,7 +11,31 @@ from shm_lightning.identify.ppinn.sine_layers import SineLayers
 _GAIN = 1.15  # of the hidden layers: enough to make harmonics, too little to scatter them
 
 
-class SineNetworks(nn.Module):
+class Networks(nn.Module):
+    """Hidden layers that all windows share, under an output layer for each floor and window."""
+
+    def add_output_layers(self, floors: int, width: int, windows: int) -> None:
+        # The last row holds the biases.
+        self.output = nn.Parameter(torch.randn(floors, width + 1, windows) / math.sqrt(width))
+
+    def hidden(self, time: Tensor) -> Tensor:
+        """The last hidden layer: (floor, time, width), or one for all floors."""
+        raise NotImplementedError
+
+    def jet(self, time: Tensor) -> Tensor:
+        return jet_of(self.hidden, time)
+
+    def features(self, time: Tensor) -> Tensor:
+        """The last hidden layer and its first two time derivatives: (floor, 3, time, width)."""
+        return self.jet(time).expand(len(self.output), -1, -1, -1)
+
+    def forward(self, time: Tensor, windows: slice = slice(None)) -> Tensor:
+        """Displacement, velocity and acceleration: (floor, 3, time, window)."""
+        features = self.features(time)
+        return read_out(features, self.output[..., windows].to(features.dtype))
+
+
+class SineNetworks(Networks):
     """The floors' networks (the paper's Eq. 12), evaluated together in batched products.
 
     Args:
@@ -43,18 +68,38 @@ class SineNetworks(nn.Module):
             nn.init.orthogonal_(matrix, _GAIN)
         self.weight = nn.Parameter(weight)
         self.bias = nn.Parameter(0.1 * (2 * torch.rand(depth - 1, count, 1, width) - 1))
-        # The last row holds the biases.
-        self.output = nn.Parameter(torch.randn(floors, width + 1, windows) / math.sqrt(width))
+        self.add_output_layers(floors, width, windows)
 
-    def features(self, time: Tensor) -> Tensor:
-        """The last hidden layer and its first two time derivatives: (floor, 3, time, width)."""
+    def hidden(self, time: Tensor) -> Tensor:
+        """In the precision of `time`."""
+        layer = torch.sin(time[:, None] * self.frequency + self.phase)
+        for weight, bias in zip(self.weight, self.bias, strict=True):
+            layer = torch.sin(layer @ weight.to(layer.dtype) + bias)
+        return layer
+
+    def jet(self, time: Tensor) -> Tensor:
         layers = self.frequency, self.phase, self.weight, self.bias
-        jet = SineLayers.apply(time.to(self.phase.dtype), *layers)
-        return jet.expand(len(self.output), -1, -1, -1)
+        return SineLayers.apply(time.to(self.phase.dtype), *layers)
 
-    def forward(self, time: Tensor, windows: slice = slice(None)) -> Tensor:
-        """Displacement, velocity and acceleration: (floor, 3, time, window)."""
-        return read_out(self.features(time), self.output[..., windows])
+
+def jet_of(function: Callable[[Tensor], Tensor], time: Tensor) -> Tensor:
+    """A function of each time, (floor, time, width), and two derivatives: (floor, 3, time, width).
+
+    A backward pass is linear in its seed, so its own derivative by that gives all the slopes.
+    """
+    tracked = torch.is_grad_enabled()
+    with torch.inference_mode(False), torch.enable_grad():
+        time = time if time.requires_grad else time.clone().requires_grad_()
+        orders = [function(time)]
+        for _ in range(2):
+            seed = torch.zeros_like(orders[-1], requires_grad=True)
+            orders.append(_slope(_slope(orders[-1] * seed, time), seed))
+        jet = torch.stack(orders, dim=1)
+    return jet if tracked else jet.detach()
+
+
+def _slope(values: Tensor, by: Tensor) -> Tensor:
+    return torch.autograd.grad(values.sum(), by, create_graph=True, materialize_grads=True)[0]
 
 
 def read_out(features: Tensor, output: Tensor) -> Tensor:

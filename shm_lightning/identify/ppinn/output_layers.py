@@ -9,7 +9,7 @@ from shm_lightning.identify.ppinn.block_cholesky import BlockCholesky
 from shm_lightning.identify.ppinn.collocation import Collocation
 from shm_lightning.identify.ppinn.loss import residual_forces
 
-_RIDGE = 1e-12  # of the normal matrix's mean diagonal; more would bias a heavily weighted fit
+RIDGE = 1e-12  # of the normal matrix's mean diagonal; more would bias a heavily weighted fit
 
 
 class OutputLayerSystem:
@@ -37,11 +37,11 @@ class OutputLayerSystem:
         self.rows = matrices[..., : points.networks]
         # Without damping the velocity drops out, and a third of the work with it.
         self.orders = slice(None, None, 1 if matrices[1].any() else 2)
-        self.basis = _with_bias(features[:, self.orders])
+        self.basis = with_bias(features[:, self.orders])
         self.networks, self.size = len(self.basis), self.basis.shape[-1]
         self.factor = BlockCholesky(self._normal_columns())
         if points.windows > 1:
-            self._factor_joints(_with_bias(features[:, :2, list(points.joints)]))
+            self._factor_joints(with_bias(features[:, :2, list(points.joints)]))
 
     def solve(self) -> Tensor:
         """The best output layers: (network, width + 1, window)."""
@@ -85,7 +85,7 @@ class OutputLayerSystem:
             if self.points.free_offsets:
                 blocks.sub_(means[i:end].mT @ means[i], alpha=self.points.points)
             columns.append(blocks.flatten(0, 1).contiguous())
-        ridge = _RIDGE * torch.cat([column.diagonal() for column in columns]).mean()
+        ridge = RIDGE * torch.cat([column.diagonal() for column in columns]).mean()
         for column in columns:
             column.diagonal().add_(ridge)
         return columns
@@ -123,7 +123,7 @@ class OutputLayerSystem:
         return joined
 
 
-def _with_bias(features: Tensor) -> Tensor:
+def with_bias(features: Tensor) -> Tensor:
     """Append the bias's feature, whose value is one and whose derivatives are zero."""
     bias = torch.zeros_like(features[..., :1])
     bias[:, 0] = 1

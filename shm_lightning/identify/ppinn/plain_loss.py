@@ -13,7 +13,7 @@ from torch import Tensor
 from shm_lightning.identify.ppinn.collocation import Collocation, window_slices
 from shm_lightning.identify.ppinn.equation import Equation
 from shm_lightning.identify.ppinn.loss import LossTerms, loss_terms
-from shm_lightning.identify.ppinn.network import SineNetworks
+from shm_lightning.identify.ppinn.network import Networks
 
 Outputs = tuple[Tensor, ...]  # the terms, stacked, then the gradient by each parameter
 
@@ -22,7 +22,7 @@ class PlainLoss:
     """For one fit, during which the parameters stay on their device."""
 
     def __init__(
-        self, networks: SineNetworks, equation: Equation, records: Sequence[Collocation]
+        self, networks: Networks, equation: Equation, records: Sequence[Collocation]
     ) -> None:
         self.networks, self.equation, self.records = networks, equation, records
         self.parameters = [*networks.parameters(), equation.unknowns]

@@ -15,6 +15,7 @@ from shm_lightning.records.filtering import LOWEST_RATE
 from shm_lightning.structures.building import Building
 
 _EXACT_LOAD = 1e-5  # share of the response's power that the load's noise causes
+_HARMONICS = 3  # a nonlinear frame's equation outlasts the filter only if these pass it
 _LEAST_LOAD_NOISE = 1e-4  # in variance, over the floor sensors'
 
 
@@ -44,7 +45,7 @@ class Problem:
     likeliest: SurveyFit | None = field(default=None, repr=False)
 
     @classmethod
-    def of(cls, survey: Survey) -> Self:
+    def of(cls, survey: Survey, linear: bool = True) -> Self:
         if survey.excitation == "ambient":
             raise InputError(
                 f"{survey.source}: the P-PINN needs the loads on the floors to be known. Set the "
@@ -54,6 +55,10 @@ class Problem:
         frames = [frame, *(fit.frame for fit in likeliest.fits if likeliest.explains)]
         highest = max(one.frequencies_hz[-1] for one in frames)
         slowest = min(record.rate for record in survey.all_records)
+        if not linear:
+            return cls._beyond_linear(
+                survey, frame, min(_HARMONICS * highest, slowest / LOWEST_RATE)
+            )
         return cls(
             survey=survey,
             frame=frame,
@@ -63,6 +68,17 @@ class Problem:
             load_weights=_load_weights(survey, likeliest),
             likeliest=likeliest,
         )
+
+    @classmethod
+    def _beyond_linear(cls, survey: Survey, frame: Building, highest: float) -> Self:
+        """The spectral fit takes what a user's equation adds for noise and wrong masses."""
+        if _ground_is_unrecorded(survey) or frame.freedoms != frame.storeys:
+            raise InputError(
+                f"{survey.source}: an equation of your own needs a recorded load, and a frame with "
+                "one freedom a floor."
+            )
+        frame = frame.with_parameters(mass=survey.starts()[0].mass)
+        return cls(survey, frame, False, False, float(highest), None)
 
     @property
     def prior(self) -> Prior:

@@ -1,7 +1,10 @@
 """From the trained networks and unknowns to an estimate."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+
+import numpy as np
+import torch
 
 from shm_lightning.identify.comparison import RecordFit, compare_states
 from shm_lightning.identify.estimate import Estimate
@@ -9,8 +12,10 @@ from shm_lightning.identify.measurement import Measurement, borrowed
 from shm_lightning.identify.pointwise import misfit_of, verified
 from shm_lightning.identify.ppinn.equation import Equation
 from shm_lightning.identify.ppinn.problem import Problem
+from shm_lightning.identify.ppinn.response import Response
 from shm_lightning.identify.spectral.survey_fit import fit_survey
 from shm_lightning.records.record import Record
+from shm_lightning.structures.modal import forced_acceleration
 
 
 def estimate_of(
@@ -18,9 +23,15 @@ def estimate_of(
     equation: Equation,
     traces: Sequence[dict[str, Record]],
     reasons: Sequence[str],
+    response_of: Callable[[int], Response],
 ) -> Estimate:
     """`traces` has each record as `measured` and as `fitted`, and `reasons` are the training's."""
-    survey, fits = problem.survey, []
+    survey, fits, own_notes = problem.survey, [], []
+    if equation.own is not None:
+        linear = [_linear_part(response_of(n)) for n in range(len(survey.all_records))]
+        healthy = len(survey.baselines)
+        survey = replace(survey, baselines=linear[:healthy], records=linear[healthy:])
+        problem, own_notes = replace(problem, likeliest=None), [_own_note(equation)]
     for record, unknowns, own in zip(survey.all_records, equation.by_record, traces, strict=True):
         frame = equation.building(unknowns)
         damping = equation.damping(unknowns).clamp(min=0).cpu().numpy()
@@ -29,10 +40,39 @@ def estimate_of(
         else:
             measurement = Measurement(problem.frame, record)
             fit = verified("ppinn", measurement, frame, damping, equation.given_damping is None)
-        notes = (borrowed(survey), *_unknowable(problem.unknowable), *fit.notes)
+        notes = (*own_notes, borrowed(survey), *_unknowable(problem.unknowable), *fit.notes)
         fit = replace(fit, reasons=tuple(reasons), notes=notes, blind=problem.unknowable)
-        fits.append(replace(fit, traces=own | fit.traces))
+        fits.append(replace(fit, traces=own if own_notes else own | fit.traces))
     return compare_states(survey, fits, problem.likeliest or fit_survey(survey))
+
+
+def _linear_part(response: Response) -> Record:
+    """The record less the frame's response to the forces that a user's equation adds.
+
+    If that equation is right, the linear frame explains what is left, and its checks apply.
+    """
+    record, equation, unknowns = response.record, response.equation, response.unknowns
+    time = record.start + torch.arange(record.samples).to(unknowns) / record.rate
+    motion = response.scaled(time).permute(2, 1, 0)
+    added = equation.departure(unknowns, equation.frame_matrices(unknowns), motion)
+    load = -added.T.cpu().numpy() * equation.scales.force
+    frame, damping = equation.building(unknowns), equation.damping(unknowns).cpu().numpy()
+    omega, shapes = frame.modes()
+    modal = forced_acceleration(omega, damping.clip(min=0), record.rate, load @ shapes)
+    seen = frame.floor_matrix[record.sensor_rows] @ shapes
+    return replace(record, acceleration=record.acceleration - modal @ seen.T)
+
+
+def _own_note(equation: Equation) -> str:
+    assert equation.own is not None
+    found = "".join(
+        f", with {name} = {np.array2string(value.cpu().numpy(), formatter={'all': '{:.4g}'.format})}"
+        for name, value in equation.own_values().items()
+    )
+    return (
+        f"The equation of motion is {type(equation.own.module).__name__}{found}. The losses, modes "
+        "and checks are those of its linear part, and the intervals take the rest as known."
+    )
 
 
 def _unknowable(storeys: int) -> list[str]:

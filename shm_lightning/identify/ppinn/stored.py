@@ -1,6 +1,7 @@
 """A problem as a checkpoint keeps it: tensors and plain types, which load without pickle."""
 
-from dataclasses import fields
+from collections.abc import MutableMapping
+from dataclasses import asdict, fields, is_dataclass
 from typing import Any
 
 import numpy as np
@@ -20,14 +21,37 @@ FORMAT = 2
 _TYPES = {kind.__name__: kind for kind in (Problem, Survey, Record, Building, Terms, Structure)}
 
 
-def pack(problem: Problem) -> dict[str, Any]:
-    """The entries for a checkpoint."""
-    return {"format": FORMAT, "problem": _packed(problem)}
+def keep_plain(settings: MutableMapping[str, Any]) -> None:
+    """Make hyperparameters fit for a checkpoint. A module that no config describes is left out."""
+    for name, value in list(settings.items()):
+        if isinstance(value, torch.nn.Module):
+            del settings[name]
+        elif is_dataclass(value) and not isinstance(value, type):
+            settings[name] = asdict(value)
 
 
-def unpack(checkpoint: dict[str, Any]) -> Problem:
+def pack(problem: Problem, parts: dict[str, Any]) -> dict[str, Any]:
+    """The entries for a checkpoint. `parts` are the user's network and equation, or None."""
+    return {"format": FORMAT, "problem": _packed(problem), "parts": _class_names(parts)}
+
+
+def _class_names(parts: dict[str, Any]) -> dict[str, str]:
+    return {name: type(part).__name__ for name, part in parts.items() if part is not None}
+
+
+def unpack(checkpoint: dict[str, Any], parts: dict[str, Any]) -> Problem:
     if checkpoint.get("format", 1) > FORMAT:
         raise InputError("The checkpoint is from a later version. Upgrade shm-lightning.")
+    for name in parts:
+        theirs, ours = (
+            names.get(name, "the built-in one")
+            for names in (checkpoint.get("parts", {}), _class_names(parts))
+        )
+        if theirs != ours:
+            raise InputError(
+                f"The checkpoint's {name} is {theirs}, not {ours}. Give its run's config.yaml as "
+                f"--config, or in Python load_from_checkpoint(PATH, {name}=...)."
+            )
     if "problem" in checkpoint:
         return _unpacked(checkpoint["problem"])
     return _from_format_1(**_unpacked(checkpoint["measurement"]))
