@@ -1,4 +1,4 @@
-"""A frame whose lowest storey has a cubic (Duffing) spring: its equation, and a simulated record."""
+"""A cubic (Duffing) spring in the lowest storey: its equation, and a simulated record."""
 
 import numpy as np
 import torch

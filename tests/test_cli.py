@@ -134,7 +134,7 @@ def test_the_three_commands_are_one_program_and_simulate_needs_no_torch(tmp_path
 def test_init_adds_what_is_missing_and_overwrites_nothing(shm):
     assert "cd 'my site'" in shm("init", "my site").out
     configs = Path("my site/configs")
-    assert {p.name for p in configs.iterdir()} == {p.name for p in CONFIGS.glob("*.yaml")}
+    assert {p.name for p in configs.iterdir()} == {p.name for p in CONFIGS.glob("*.*")}
     (configs / "classify.yaml").unlink()
     assert shm("init", "my site").status == 0
     (configs / "classify.yaml").unlink()

@@ -26,6 +26,15 @@ def check_checkpoint(path: str, model: LightningModule) -> None:
     model.on_load_checkpoint(checkpoint)
 
 
+def check_optimizer(path: str, settings: list[Any]) -> None:
+    """A resumed fit takes its optimiser's state, rates included, from the checkpoint."""
+    if read_checkpoint(path).get("optimizer_settings", []) != settings:
+        raise InputError(
+            f"{path} was fitted with another --optimizer or --lr_scheduler. Give its run's "
+            "config.yaml as --config, or start a new fit."
+        )
+
+
 def _flat(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in settings.items():

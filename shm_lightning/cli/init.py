@@ -23,7 +23,7 @@ def run(command: str, arguments: list[str]) -> int:
     )
     parser.add_argument("folder", metavar="DIR", nargs="?", type=Path, default=Path())
     root = parser.parse_args(arguments).folder
-    configs = {path.name: path.read_bytes() for path in CONFIGS.glob("*.yaml")}
+    configs = {path.name: path.read_bytes() for path in CONFIGS.glob("*.*")}
     wanted = {root / "configs": configs, root / "example": _example()}
     missing = {folder: _missing(files, folder) for folder, files in wanted.items()}
     for folder, files in missing.items():

@@ -10,6 +10,8 @@ from shm_lightning.cli.checkpoints import check_checkpoint
 from shm_lightning.cli.classify import finish_verdicts
 from shm_lightning.cli.printing import print_estimate
 from shm_lightning.cli.terminal import exit_status, print_ending, print_table
+from shm_lightning.errors import InputError
+from shm_lightning.identify.ppinn.trainer_options import check_trainer
 from shm_lightning.report.classification import verdict_files
 from shm_lightning.report.estimate_writer import EstimateWriter
 from shm_lightning.report.folders import publish
@@ -30,10 +32,16 @@ class Identification:
         self.writer = EstimateWriter(folder, self.data.true_loss)
         return self.writer
 
-    def run(self, trainer: Trainer) -> int:
+    def check(self, trainer: Trainer) -> None:
+        check_trainer(trainer)
+
+    def train(self, trainer: Trainer) -> None:
         getattr(trainer, self.command)(
             self.model, datamodule=self.data, ckpt_path=self.checkpoint, weights_only=True
         )
+
+    def run(self, trainer: Trainer) -> int:
+        self.train(trainer)
         print_estimate(self.writer.estimate, self.writer.true_loss, self.writer.folder)
         return exit_status(self.writer.estimate.reasons)
 
@@ -56,12 +64,26 @@ class Classification:
         self.writer = ScoreWriter(folder)
         return self.writer
 
+    def check(self, trainer: Trainer) -> None:
+        if trainer.precision != "32-true":
+            raise InputError(
+                f"trainer.precision {trainer.precision}: a classifier is calibrated, stored and "
+                "used in 32 bits. Leave the option out."
+            )
+
+    def train(self, trainer: Trainer) -> Any:
+        quietly = {"verbose": False} if self.arguments[0] in ("validate", "test") else {}
+        return getattr(trainer, self.arguments[0])(
+            self.model,
+            datamodule=self.data,
+            ckpt_path=self.checkpoint,
+            weights_only=True,
+            **quietly,
+        )
+
     def run(self, trainer: Trainer) -> int:
         command, model, folder = self.arguments[0], self.model, self.writer.folder
-        quietly = {"verbose": False} if command in ("validate", "test") else {}
-        outputs = getattr(trainer, command)(
-            model, datamodule=self.data, ckpt_path=self.checkpoint, weights_only=True, **quietly
-        )
+        outputs = self.train(trainer)
         if command == "predict":
             origin = Provenance.of(
                 self.arguments, [str(self.checkpoint), *(self.data.predict or ())]

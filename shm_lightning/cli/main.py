@@ -30,6 +30,7 @@ _COMMANDS = {
     "validate": ("training", "score a checkpoint on its validation data"),
     "test": ("training", "score it on its test data, or against planted damage"),
     "predict": ("training", "write a checkpoint's losses or verdicts"),
+    "sweep": ("sweep", "fit every mix of your configs, options and seeds"),
     "reproduce": ("reproduce", "make the papers' tables and figures"),
     "simulate": ("simulate", "write a simulated record and its site file"),
 }

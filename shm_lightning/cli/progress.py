@@ -21,9 +21,8 @@ class EpochProgress(ProgressBar):
         count = sum(p.numel() for p in pl_module.parameters() if p.requires_grad)
         if count and trainer.is_global_zero:
             print(f"Training {count:,} parameters.")
-        self.task = self.bar.add_task(
-            "Epochs", total=trainer.max_epochs, completed=trainer.current_epoch
-        )
+        total = trainer.max_epochs if (trainer.max_epochs or -1) > 0 else None
+        self.task = self.bar.add_task("Epochs", total=total, completed=trainer.current_epoch)
         self.bar.start()
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:

@@ -1,5 +1,6 @@
 """The callback that fills a P-PINN's run folder."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from lightning.pytorch.callbacks import Callback
 from shm_lightning.arrays import Array
 from shm_lightning.identify.estimate import Estimate
 from shm_lightning.identify.scoring import errors
+from shm_lightning.report.encoding import as_json
 from shm_lightning.report.folders import publish
 from shm_lightning.report.results import result_files
 from shm_lightning.report.tensorboard import log_figures
@@ -44,5 +46,9 @@ class EstimateWriter(Callback):
 
     def _write(self, trainer: Trainer, model: Any) -> None:
         self.estimate = model.estimate()
-        publish(result_files(self.estimate, self.true_loss), self.folder)
+        files = result_files(self.estimate, self.true_loss)
+        if own := model.equation.own_values():
+            values = {"equation": {name: value.tolist() for name, value in own.items()}}
+            files["result.json"] = as_json(json.loads(files["result.json"]) | values)
+        publish(files, self.folder)
         log_figures(trainer, self.folder)

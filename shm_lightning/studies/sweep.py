@@ -10,15 +10,17 @@ from dataclasses import asdict
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Protocol
 
 import torch
+from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
+from shm_lightning.errors import InputError
 from shm_lightning.locations import ROOT
 from shm_lightning.records.files import digests
 from shm_lightning.report.folders import output_folder, publish
-from shm_lightning.studies.trials import Trial
+from shm_lightning.studies.inputs import unchanged
 from shm_lightning.workers import in_parallel
 
 Result = dict[str, Any]  # with an "error" where the trial failed
@@ -26,9 +28,13 @@ Result = dict[str, Any]  # with an "error" where the trial failed
 _NUMERICAL = (
     "records",
     "structures",
+    "modal",
     "identify",
     "classify",
     "studies/trials.py",
+    "cli/training.py",
+    "cli/trainer_setup.py",
+    "cli/sweep_fit.py",
     "report/score_writer.py",
     "../datamodules",
 )
@@ -44,6 +50,17 @@ _LIBRARIES = (
 )
 _ONE_AT_A_TIME = threading.Lock()  # torch's seed is the process's, and a Dask worker has threads
 _log = logging.getLogger(__name__)
+
+
+class Trial(Protocol):
+    """A dataclass of plain types, which any worker can take."""
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    def files(self) -> list[Any]:
+        """Those that it is known to read. Its result may list more, as `inputs`."""
+
+    def run(self) -> Result: ...
 
 
 class Sweep:
@@ -68,17 +85,34 @@ class Sweep:
         )
         if waiting:
             folder = output_folder(str(self.store), self.store, ())
-            finished = in_parallel(_attempt, waiting.items(), self.jobs, self.scheduler)
-            for count, (key, result) in enumerate(finished, start=1):
+            for count, (key, result) in enumerate(self._finished(waiting), start=1):
                 if "error" not in result:
                     publish({f"{key}.json": json.dumps(result).encode()}, folder)
                 results[key] = result
                 _log.info("%d of %d: %s", count, len(waiting), result.get("error", "done"))
         return [results[key] for key in keys]
 
+    def _finished(self, waiting: dict[str, Trial]) -> Iterator[tuple[str, Result]]:
+        """A worker that dies takes the others' trials along, so the rest then run one by one."""
+        left = dict(waiting)
+        jobs = self.jobs if self.jobs > 0 else max(2, cpu_count())  # one would be this process
+        try:
+            for key, result in in_parallel(_attempt, waiting.items(), jobs, self.scheduler):
+                del left[key]
+                yield key, result
+        except InputError:
+            raise
+        except Exception as error:  # `_attempt` has caught the trials' own
+            for key, trial in left.items():
+                if len(waiting) == 1:
+                    yield key, {"error": f"its process died: {type(error).__name__}"}
+                else:
+                    yield from self._finished({key: trial})
+
     def _kept(self, key: str) -> Result:
         path = self.store / f"{key}.json"
-        return json.loads(path.read_bytes()) if path.exists() else {}
+        result = json.loads(path.read_bytes()) if path.exists() else {}
+        return result if unchanged(result.get("inputs", {})) else {}
 
 
 def _attempt(key: str, trial: Trial) -> tuple[str, Result]:
@@ -87,8 +121,10 @@ def _attempt(key: str, trial: Trial) -> tuple[str, Result]:
             raise RuntimeError("the worker's code, libraries or data differ from the sweep's")
         with _ONE_AT_A_TIME, _one_thread():
             return key, trial.run()
-    except Exception as error:  # the table shows it as failed
-        return key, {"error": f"{type(error).__name__}: {error}"}
+    except (Exception, SystemExit) as error:  # the table shows it as failed
+        if isinstance(error.__context__, KeyboardInterrupt):  # Lightning exits on one
+            raise KeyboardInterrupt from error
+        return key, {"error": f"{type(error).__name__}: {str(error).strip()}"}
 
 
 @contextmanager
@@ -105,11 +141,7 @@ def _one_thread() -> Iterator[None]:
 
 def _key(trial: Trial) -> str:
     """Of the settings, the data files that they name, and the numerical code."""
-    settings = trial.config["data"]["init_args"]
-    files = [settings[name] for name in ("healthy", "damaged", "ground_file") if settings.get(name)]
-    if settings.get("root"):
-        files += [path for paths in trial.build("data").files().values() for path in paths]
-    content = [asdict(trial), [digests(name) for name in files], _code_digest()]
+    content = [asdict(trial), [digests(name) for name in trial.files()], _code_digest()]
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:32]
 
 

@@ -56,6 +56,16 @@ class Trial:
         trainer = self.config["trainer"] | {"accelerator": accelerator}
         return replace(self, config=self.config | {"trainer": trainer})
 
+    def files(self) -> list[Any]:
+        """The data files that the settings name."""
+        settings = self.config["data"]["init_args"]
+        files = [
+            settings[key] for key in ("healthy", "damaged", "ground_file") if settings.get(key)
+        ]
+        if settings.get("root"):
+            files += [path for paths in self.build("data").files().values() for path in paths]
+        return files
+
     def build(self, section: str) -> Any:
         return self._class(section)(**self.config[section].get("init_args", {}))
 

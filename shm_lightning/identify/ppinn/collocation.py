@@ -94,7 +94,7 @@ class Collocation(nn.Module):
         band_limit: bool,
         scale: bool,
     ) -> None:
-        """`number` is the record's place among the survey's. With no `window_cycles` it is whole."""
+        """`number` is the record's place among the survey's. No `window_cycles` fits it whole."""
         super().__init__()
         windowed = window_cycles is not None
         frame, record, highest = (

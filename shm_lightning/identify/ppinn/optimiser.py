@@ -10,7 +10,7 @@ from shm_lightning.identify.ppinn.schedule import Schedule
 
 
 def scheduled_adam(model: nn.Module, plan: Schedule) -> OptimizerLRScheduler:
-    """Over every parameter. A subclass's own move as the indices do, and its submodules' as weights."""
+    """A subclass's own parameters move as the indices do, and its submodules' as weights."""
     layers, frequencies, unknowns = [], [], []
     for name, parameter in model.named_parameters():
         if name == "networks.frequency":

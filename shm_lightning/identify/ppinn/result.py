@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-import numpy as np
 import torch
 
 from shm_lightning.identify.comparison import RecordFit, compare_states
@@ -66,7 +65,7 @@ def _linear_part(response: Response) -> Record:
 def _own_note(equation: Equation) -> str:
     assert equation.own is not None
     found = "".join(
-        f", with {name} = {np.array2string(value.cpu().numpy(), formatter={'all': '{:.4g}'.format})}"
+        f", with {name} = {' '.join(f'{entry:.4g}' for entry in value.flatten())}"
         for name, value in equation.own_values().items()
     )
     return (
