@@ -18,6 +18,7 @@ _NEEDLESS = (
     r"Using `DistributedSampler`|.*uses `DistributedSampler`",  # and its repeats are dropped
     "Grad strides do not match bucket view strides",
     "Checkpoint directory .* exists and is not empty",  # it is the run's own
+    "The dirpath has changed from",  # a resumed fit has a new folder
     "Experiment logs directory .* exists and is not empty",
     "You defined a `validation_step` but have no",
     "You called `self.log.*but have no logger",

@@ -38,6 +38,7 @@ def check_optimizer(path: str, settings: list[Any]) -> None:
 def _flat(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in settings.items():
+        value = list(value) if isinstance(value, tuple) else value
         flat |= (
             _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
         )

@@ -56,7 +56,7 @@ def _run(arguments: list[str]) -> int:
     try:
         return int(_load(f"shm_lightning.cli.{_COMMANDS[command][0]}").run(command, arguments[1:]))
     except (InputError, argparse.ArgumentError) as error:
-        message = str(error) if isinstance(error, InputError) else _option_problem(error)
+        message = str(error) if isinstance(error, InputError) else option_problem(error)
         print(f"error: {message}", file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
@@ -75,7 +75,7 @@ def _load(name: str) -> ModuleType:
     return sys.modules[name]
 
 
-def _option_problem(error: argparse.ArgumentError) -> str:
+def option_problem(error: argparse.ArgumentError) -> str:
     """The option and its first fault. jsonargparse also lists every type that it tried."""
     keys = ".".join(re.findall(r'Parser key "(.+?)":', str(error)))
     fault = re.sub(r"<class '(?:\w+\.)*(\w+)'>", r"\1", str(root_cause(error)).splitlines()[0])

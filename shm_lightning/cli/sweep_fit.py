@@ -1,5 +1,6 @@
 """One trial of `shm sweep`: a whole `lightning fit`, with its own run folder."""
 
+import argparse
 import contextlib
 import hashlib
 import io
@@ -13,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from shm_lightning.cli.main import option_problem
 from shm_lightning.cli.training import TrainingCLI
 from shm_lightning.studies.inputs import files_read
 
@@ -45,7 +47,10 @@ class Fit:
             contextlib.redirect_stdout(io.StringIO()),
             files_read(Path(self.out)) as inputs,
         ):
-            cli = TrainingCLI("fit", list(self.arguments), Path(self.out, "runs", name))
+            try:
+                cli = TrainingCLI("fit", list(self.arguments), Path(self.out, "runs", name))
+            except argparse.ArgumentError as error:
+                return {"error": option_problem(error)}
             cli.run()
             if cli.trainer.fast_dev_run:  # type: ignore[attr-defined]
                 return {"error": "fast_dev_run gives no result"}

@@ -13,7 +13,7 @@ from ruamel.yaml import YAML
 
 from shm_lightning.cli.progress import EpochProgress
 from shm_lightning.errors import InputError
-from shm_lightning.report.folders import new_run_folder, output_folder
+from shm_lightning.report.folders import new_run_folder, output_folder, publish
 from shm_lightning.report.last_checkpoint import LastCheckpoint, WholeCheckpoints
 
 _FOLDER = "SHM_LIGHTNING_RUN_FOLDER"
@@ -100,11 +100,11 @@ class SaveSettings(SaveConfigCallback):
     """The config as `config.yaml` in the run's folder, and as the loggers' hyperparameters."""
 
     def save_config(self, trainer: Trainer, pl_module: LightningModule, stage: str) -> None:
-        path = Path(trainer.default_root_dir, self.config_filename)
-        self.parser.save(self.config, str(path), skip_none=False, multifile=False)
+        text = self.parser.dump(self.config, skip_unset=False)
+        publish({self.config_filename: text.encode()}, Path(trainer.default_root_dir))
         if trainer.enable_autolog_hparams:  # type: ignore[attr-defined]
             keys = "seed_everything", "data", "optimizer", "lr_scheduler"
-            whole = YAML(typ="safe").load(path)
+            whole = YAML(typ="safe").load(text)
             settings = {**pl_module.hparams, **{key: whole[key] for key in keys if whole.get(key)}}
             for logger in trainer.loggers:
                 logger.log_hyperparams(settings | {"seed_everything": whole["seed_everything"]})

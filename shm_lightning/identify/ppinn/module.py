@@ -194,7 +194,7 @@ class PPINN(LightningModule):
     @property
     def physics_weight(self) -> float:
         return self.schedule.physics_weight(
-            self.epochs_done, self.windowed, self.equation.has_beams
+            self.epochs_done, self.windowed, self.equation.has_beams, self._has_own_parts
         )
 
     def forward(self, update_curvature: bool = False) -> tuple[list[Tensor], list[LossTerms]]:

@@ -44,6 +44,9 @@ class OwnEquation(nn.Module):
             name: part.view_as(learned[name]) for name, part in zip(learned, parts, strict=True)
         }
 
+    def is_at_start(self, name: str, value: Tensor) -> bool:
+        return torch.equal(value, self.values(0 * self.start)[name])
+
     def forward(self, unknowns: Tensor, matrices: Tensor, motion: Tensor) -> Tensor:
         """The user's forces less the linear frame's, (freedom, ...).
 

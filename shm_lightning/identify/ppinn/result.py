@@ -13,8 +13,11 @@ from shm_lightning.identify.ppinn.equation import Equation
 from shm_lightning.identify.ppinn.problem import Problem
 from shm_lightning.identify.ppinn.response import Response
 from shm_lightning.identify.spectral.survey_fit import fit_survey
+from shm_lightning.records.filtering import noise_share
 from shm_lightning.records.record import Record
 from shm_lightning.structures.modal import forced_acceleration
+
+_UNEXPLAINED = 0.1  # of a record's RMS, beyond its noise
 
 
 def estimate_of(
@@ -27,6 +30,7 @@ def estimate_of(
     """`traces` has each record as `measured` and as `fitted`, and `reasons` are the training's."""
     survey, fits, own_notes = problem.survey, [], []
     if equation.own is not None:
+        reasons = [*reasons, *_unexplained(problem, equation, traces)]
         linear = [_linear_part(response_of(n)) for n in range(len(survey.all_records))]
         healthy = len(survey.baselines)
         survey = replace(survey, baselines=linear[:healthy], records=linear[healthy:])
@@ -60,6 +64,24 @@ def _linear_part(response: Response) -> Record:
     modal = forced_acceleration(omega, damping.clip(min=0), record.rate, load @ shapes)
     seen = frame.floor_matrix[record.sensor_rows] @ shapes
     return replace(record, acceleration=record.acceleration - modal @ seen.T)
+
+
+def _unexplained(
+    problem: Problem, equation: Equation, traces: Sequence[dict[str, Record]]
+) -> list[str]:
+    """A linear frame stands in well for many a nonlinear one, so its checks are not enough."""
+    reasons = []
+    for record, own in zip(problem.survey.all_records, traces, strict=True):
+        noise = noise_share(record, problem.frame.frequencies_hz[-1]) % 1  # 1 stands for unknown
+        if (left := max(0, misfit_of(**own) ** 2 - noise) ** 0.5) > _UNEXPLAINED:
+            reasons.append(
+                f"The equation leaves {left:.0%} of {record.source} unexplained, beyond its noise. "
+                "Check the equation and its starting values, or train longer."
+            )
+    for name, value in equation.own_values().items():
+        if equation.own is not None and equation.own.is_at_start(name, value):
+            reasons.append(f"The equation's {name} has not moved. Check that the forces use it.")
+    return reasons
 
 
 def _own_note(equation: Equation) -> str:
