@@ -1,5 +1,7 @@
 """A user's network, equation and parameters, and the fitted response."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 import torch
@@ -52,7 +54,7 @@ def test_a_reloaded_response_is_the_true_motion_over_the_whole_record(truth, tmp
     response = model.response(time)
     for ours, true in zip(response, motion, strict=True):
         np.testing.assert_allclose(ours.detach(), true, atol=0.03 * np.abs(true).max())
-    for value, rate in zip(response, response[1:], strict=False):
+    for value, rate in pairwise(response):
         (slope,) = torch.autograd.grad(value[:, 1].sum(), time, retain_graph=True)
         torch.testing.assert_close(slope, rate[:, 1])
     assert model.response(1.0).velocity.numpy() == pytest.approx(response[1][200].detach())

@@ -99,7 +99,7 @@ def _grid(options: argparse.Namespace) -> list[dict[str, str]]:
 
 def _arguments(setting: dict[str, str], common: list[str], seed: int | None) -> tuple[str, ...]:
     """A varied option wins over the same common one, and a varied class comes before its own."""
-    first, last = [], []
+    first, last = list[str](), list[str]()
     for option, value in setting.items():
         has_parts = any(argument.startswith(f"--{option}.") for argument in common)
         (first if option == "config" or has_parts else last).append(f"--{option}={value}")

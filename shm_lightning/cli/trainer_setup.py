@@ -102,7 +102,7 @@ class SaveSettings(SaveConfigCallback):
     def save_config(self, trainer: Trainer, pl_module: LightningModule, stage: str) -> None:
         text = self.parser.dump(self.config, skip_unset=False)
         publish({self.config_filename: text.encode()}, Path(trainer.default_root_dir))
-        if trainer.enable_autolog_hparams:  # type: ignore[attr-defined]
+        if trainer.enable_autolog_hparams:
             keys = "seed_everything", "data", "optimizer", "lr_scheduler"
             whole = YAML(typ="safe").load(text)
             settings = {**pl_module.hparams, **{key: whole[key] for key in keys if whole.get(key)}}

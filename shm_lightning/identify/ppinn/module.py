@@ -111,8 +111,8 @@ class PPINN(LightningModule):
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Attribute .* is an instance of `nn.Module`")
             self.save_hyperparameters()
-        for settings in (self.hparams, self._hparams_initial):
-            stored.keep_plain(settings)
+        stored.keep_plain(self.hparams)
+        self._hparams_initial = dict(self.hparams)  # what the loggers get
 
     def prepare(self, survey: Survey) -> None:
         """Build the networks, from random weights and indices. Their sizes follow the records."""
@@ -123,13 +123,14 @@ class PPINN(LightningModule):
     def _build(self, problem: Problem, window_cycles: float | None = None) -> None:
         network, own = self.parts["network"], self.parts["equation"]
         learn = self.damping == "learn"
-        damping = None if learn else damping_ratios(self.damping, problem.frame.freedoms)  # type: ignore[arg-type]
+        damping = None if learn else damping_ratios(self.damping, problem.frame.freedoms)
         self.window_cycles = window_cycles or self._choose_windows(problem)
         settings = self.window_cycles, self.band_limit, self.scale
         count = len(problem.survey.all_records)
-        self.records: Any = nn.ModuleList(Collocation(problem, n, *settings) for n in range(count))
-        first = self.records[0]
-        sizes = first.networks, sum(points.windows for points in self.records)
+        records = [Collocation(problem, n, *settings) for n in range(count)]
+        self.records: Any = nn.ModuleList(records)
+        first = records[0]
+        sizes = first.networks, sum(points.windows for points in records)
         self.networks: Networks = (
             SineNetworks(
                 *sizes, first.first_layer_band, self.width, self.depth, self.shared_network
@@ -138,7 +139,7 @@ class PPINN(LightningModule):
             else OwnNetworks(network, *sizes, self.shared_network)
         )
         self.equation = Equation(problem, first.scales, damping, own)
-        for points in self.records if own else ():
+        for points in records if own else ():
             still = points.time.new_zeros(points.networks, 3, points.points, points.windows)
             points.register_buffer("last_motion", still)
         self.epochs_done = 0  # no buffer, which would wait for a GPU whenever it is read
@@ -222,7 +223,7 @@ class PPINN(LightningModule):
         fitted = self.equation, unknowns, matrices, points, self.physics_weight
         try:
             output, motion, curvature = best_output_layers(features, *fitted, update_curvature)
-        except (torch.linalg.LinAlgError, np.linalg.LinAlgError) as error:  # type: ignore[attr-defined]
+        except (torch.linalg.LinAlgError, np.linalg.LinAlgError) as error:
             raise InputError(_DIVERGED) from error
         if torch.is_grad_enabled():  # a validation leaves the course of training as it is
             self.networks.output.data[..., windows] = output

@@ -27,7 +27,7 @@ def best_output_layers(
     """The layers, their motion, and the Gauss–Newton matrix of the record's `unknowns`."""
     features = features.double()
     if not (features.sum() + matrices.sum()).isfinite():
-        raise torch.linalg.LinAlgError  # type: ignore[attr-defined]
+        raise torch.linalg.LinAlgError
     if equation.own is not None:
         return _linearised(features, equation, unknowns, points, physics_weight, with_curvature)
     system = OutputLayerSystem(features, matrices, points, physics_weight)

@@ -18,6 +18,7 @@ from shm_lightning.structures.kinds.moment_frame import moment_frame
 from shm_lightning.structures.kinds.shear import shear_frame
 
 FORMAT = 2
+_LEFT_OUT = ("likeliest", "recordings")  # the one is made again, and the other is for reports
 _TYPES = {kind.__name__: kind for kind in (Problem, Survey, Record, Building, Terms, Structure)}
 
 
@@ -72,7 +73,7 @@ def _packed(value: Any) -> Any:
     if isinstance(value, Terms):
         return {"type": "Terms", **_packed(value._asdict())}
     if isinstance(value, Problem | Survey | Record | Building):
-        content = {f.name: getattr(value, f.name) for f in fields(value) if f.name != "likeliest"}
+        content = {f.name: getattr(value, f.name) for f in fields(value) if f.name not in _LEFT_OUT}
         return {"type": type(value).__name__, **_packed(content)}
     if isinstance(value, dict):
         return {key: _packed(part) for key, part in value.items()}
