@@ -104,8 +104,8 @@ class Estimate:
             return found._replace(verdict="undetermined") if doubtful else found
 
         def inside(span: Span) -> list[Finding]:
-            own = (self.storeys[n - 1] for n in span.storeys)
-            return [found for found in own if found.direction == span.finding.direction]
+            storeys = (self.storeys[n - 1] for n in span.storeys)
+            return [found for found in storeys if found.direction == span.finding.direction]
 
         parts = [*self.storeys, *self.beams, *(span.finding for span in self.spans)]
         vars(self).update(

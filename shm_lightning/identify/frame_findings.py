@@ -120,12 +120,12 @@ class FrameChange:
 
     def _overall(self, likeliest: SurveyFit, wandering: Wandering) -> Finding:
         states = (self.before, self.after), (self.likely_before, self.likely_after)
-        own, likely = (2 * math.log(b.frequencies_hz[0] / a.frequencies_hz[0]) for a, b in states)
+        found, likely = (2 * math.log(b.frequencies_hz[0] / a.frequencies_hz[0]) for a, b in states)
         frame = self.likely_after
         slopes = 2 * Modes(frame, frame.members, np.zeros(frame.freedoms)).omega_slopes[:, 0]
-        variance = slopes @ likeliest.covariance @ slopes + (own - likely) ** 2
+        variance = slopes @ likeliest.covariance @ slopes + (found - likely) ** 2
         variance += wandering.common**2 + wandering.gradient**2 / 12
-        return verdicts.judge_whole(own + wandering.expected, math.sqrt(abs(variance)), 1)
+        return verdicts.judge_whole(found + wandering.expected, math.sqrt(abs(variance)), 1)
 
 
 def _states(survey: Survey, frames: Sequence[Building]) -> tuple[Building, Building]:

@@ -47,8 +47,8 @@ def _fit(measurement: Measurement) -> RecordFit:
     hz, shapes = found.frequencies_hz, found.shapes / np.linalg.norm(found.shapes, axis=1)[:, None]
     ratios = np.zeros(frame.freedoms)
     for half_width in _HALF_WIDTHS:
-        own = _modes(frame, record.sensor_rows)
-        modes, paired = np.transpose(pair_modes(*own, hz, shapes, within=1, least_mac=0))
+        predicted = _modes(frame, record.sensor_rows)
+        modes, paired = np.transpose(pair_modes(*predicted, hz, shapes, within=1, least_mac=0))
         frame = _match(frame, half_width, record.sensor_rows, modes, hz[paired], shapes[paired])
         ratios[modes] = found.damping[paired].clip(min=0)
     return verified("rsm", measurement, frame, ratios)

@@ -130,8 +130,8 @@ class Survey:
         def along(direction: Direction, **more: Any) -> Any:
             after, before = ([record_along(r, known, direction) for r in state] for state in states)
             stiffness = {} if direction == "x" else {"stiffness": None}
-            own = structure.model_copy(update=stiffness)
-            return cls(own, known.excitation, after, before, known.band, str(site), **more)
+            known_along = structure.model_copy(update=stiffness)
+            return cls(known_along, known.excitation, after, before, known.band, str(site), **more)
 
         channels = [channel for recording in states[0] for channel in recording.channels]
         has_y = any(c.place and c.place.direction == "y" and not c.is_input for c in channels)

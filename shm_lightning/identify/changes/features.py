@@ -93,8 +93,8 @@ class Predictor:
 
     def by_gain(self, sensor: int) -> Array:
         """For a sensor that reads more, by its gain's logarithm."""
-        shapes, own = self.shapes, self.shapes[:, [sensor]]
-        change = own * (np.arange(shapes.shape[1]) == sensor) - own**2 * shapes
+        shapes, entry = self.shapes, self.shapes[:, [sensor]]
+        change = entry * (np.arange(shapes.shape[1]) == sensor) - entry**2 * shapes
         return np.column_stack([np.zeros(len(shapes)), change]).ravel()
 
     def _features(self, building: Building) -> Array:

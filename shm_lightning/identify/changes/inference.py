@@ -118,8 +118,8 @@ class Selection:
         precision = self.information[sets[:, :, None], sets[:, None]]
         precision = precision + np.eye(sets.shape[1]) / self.variances[sets][:, None]
         covariance = np.linalg.inv(precision)
-        pulled = self.score[sets] + self.means[sets] / self.variances[sets]
-        return np.matvec(covariance, pulled), covariance
+        weighted = self.score[sets] + self.means[sets] / self.variances[sets]
+        return np.matvec(covariance, weighted), covariance
 
     def _left_over(self, sets: Array, means: Array, covariances: Array) -> tuple[Array, Array]:
         """Each cause's score and information beyond each set's: (set, cause)."""

@@ -123,8 +123,8 @@ def _delays(hz: Array, shapes: Array, errors: Array) -> Array:
     for _ in range(len(delays) // 2):
         now = shapes * np.exp(2j * np.pi * np.outer(hz, delays))
         others = np.sum(now**2, axis=1, keepdims=True) - now**2
-        own = now * np.exp(-0.5j * np.angle(others))
-        left = np.sum(weights * (turns[..., None] * own).imag ** 2, axis=1)  # (trial, sensor)
+        aligned = now * np.exp(-0.5j * np.angle(others))
+        left = np.sum(weights * (turns[..., None] * aligned).imag ** 2, axis=1)  # (trial, sensor)
         before = left[_DELAYS // 2]
         gain = (before - left.min(0)) * (left.min(0) < _SET_RIGHT * before)
         sensor = int(gain.argmax())

@@ -65,9 +65,12 @@ def _repairs(shapes: Array, floors: tuple[int, ...]) -> Iterator[tuple[Array, st
         swapped[:, [first, second]] = shapes[:, [second, first]]
         pair = f"floors {floors[first]} and {floors[second]}"
         yield swapped, f"{pair} are swapped. Check sensors.floors; floor 1 is the lowest."
-    for floor, own in zip(floors, np.eye(len(floors), dtype=bool), strict=True):
+    for floor, suspect in zip(floors, np.eye(len(floors), dtype=bool), strict=True):
         remedy = "Give it a factor of -1 in sensors.scale."
-        yield np.where(own, -shapes, shapes), f"the sensor on floor {floor} is reversed. {remedy}"
+        yield (
+            np.where(suspect, -shapes, shapes),
+            f"the sensor on floor {floor} is reversed. {remedy}",
+        )
         for gain in (*_GAINS, *np.reciprocal(_GAINS)):
             reads = f"which reads about {gain:.2g} times what the others suggest"
-            yield shapes / gain**own, f"a wrong unit or gain on floor {floor}, {reads}."
+            yield shapes / gain**suspect, f"a wrong unit or gain on floor {floor}, {reads}."
