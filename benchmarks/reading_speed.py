@@ -1,11 +1,9 @@
-"""Reading an hour of 12 channels at 200 Hz beside bare pandas, and the report's cost. Simulated.
+"""Reading an hour of 12 channels at 200 Hz, from CSV to a checked record, beside bare pandas.
 
-python benchmarks/reading_speed.py   (on an idle machine)
+python benchmarks/reading_speed.py   (on an idle machine; the record is simulated)
 """
 
 import json
-import pickle
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -13,80 +11,54 @@ from pathlib import Path
 
 import numpy as np
 
-from shm_lightning.identify.methods import identify
-from shm_lightning.identify.survey import Survey
-from shm_lightning.records.site import Structure
-from shm_lightning.structures.simulation import simulate
-
-SAMPLES, CHANNELS = 720_000, 12
-# Each runs in a process of its own, for its memory and for the imports that it needs.
+SAMPLES, CHANNELS, ROUNDS = 720_000, 12, 5
+WORKS = "pandas.read_csv('hour.csv')", "read_record('hour.csv', site)"
+# Each runs in a process of its own, for its memory.
 TIMED = """
-import sys, time
+import time, pandas
 from pathlib import Path
-def peak():
-    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
-{}
-before, start, cpu = peak(), time.perf_counter(), time.process_time()
-{}
-print([time.perf_counter() - start, peak() - before, time.process_time() - cpu])
-"""
-READERS = """
-import pandas
 from shm_lightning.records.reading import read_record
 from shm_lightning.records.site import read_site
-site = read_site(Path("site.yaml"))
+site = read_site("site.yaml")
+def peak():
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
+before, start, cpu = peak(), time.perf_counter(), time.process_time()
+{}
+print([time.perf_counter() - start, time.process_time() - cpu, peak() - before])
 """
-ESTIMATE = "import pickle; estimate, survey = pickle.loads(Path('estimate').read_bytes())"
-REPORT = """
-from shm_lightning.report import pages, results
-files = results.result_files(estimate, None)
-pages.identification_page(estimate, survey, files, pages.Provenance.of([], ["site.yaml"]))
-"""
 
 
-def measure(folder, setup, work):
-    return json.loads(
-        subprocess.check_output([sys.executable, "-c", TIMED.format(setup, work)], cwd=folder)
-    )
+def measure(folder, work):
+    """Seconds by the clock and of CPU, and the growth of the peak memory in bytes."""
+    command = [sys.executable, "-c", TIMED.format(work)]
+    return json.loads(subprocess.check_output(command, cwd=folder))
 
 
-def write_hour(folder):
+def write_hour(folder, stamps):
     values = 0.01 * np.random.default_rng(0).standard_normal((SAMPLES, CHANNELS))
     names = [f"A{n + 1}" for n in range(CHANNELS)]
-    table, formats = (
-        np.column_stack([np.arange(SAMPLES) / 200, values]),
-        ["%.3f"] + ["%.7f"] * CHANNELS,
-    )
-    np.savetxt(
-        folder / "hour.csv", table, formats, ",", header=",".join(["time", *names]), comments=""
-    )
+    line = "%s" + ",%.7f" * CHANNELS + "\n"
+    with (folder / "hour.csv").open("w") as file:
+        file.write(",".join(["time", *names]) + "\n")
+        file.writelines(line % (t, *row) for t, row in zip(stamps, values.tolist(), strict=True))
     sensors = {"unit": "g", "floors": dict(enumerate(names, start=1))}
-    (folder / "site.yaml").write_text(
-        str({"structure": {"mass": [1] * CHANNELS}, "excitation": "ambient", "sensors": sensors})
-    )
+    (folder / "site.yaml").write_text(json.dumps({"sensors": sensors}))
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as name:
-        write_hour(folder := Path(name))
-        works = "pandas.read_csv('hour.csv')", "read_record('hour.csv', site)"
-        bare, ours = np.median(
-            [[measure(folder, READERS, work) for work in works] for _ in range(5)], axis=0
-        )
-        size = 8 * SAMPLES * CHANNELS
+    milliseconds = 5 * np.arange(SAMPLES)
+    clocks = {
+        "seconds": [f"{count / 1000:.3f}" for count in milliseconds],
+        "dates": np.datetime_as_string(np.datetime64("2024-04-03T14:30:00.000") + milliseconds),
+    }
+    size = 8 * SAMPLES * CHANNELS
+    for clock, stamps in clocks.items():
+        with tempfile.TemporaryDirectory() as name:
+            write_hour(folder := Path(name), stamps)
+            rounds = [[measure(folder, work) for work in WORKS] for _ in range(ROUNDS)]
+        bare, ours = np.median(rounds, axis=0)
         print(
-            f"An hour's CSV: {ours[0]:.2f} s, {ours[0] / bare[0]:.2f} times pandas.read_csv; "
-            f"in CPU time {ours[2]:.2f} s, {ours[2] / bare[2]:.2f} times"
+            f"Time in {clock}: {ours[1]:.2f} s of CPU, {ours[1] / bare[1]:.2f} times pandas's, and "
+            f"{ours[0] / bare[0]:.2f} times by the clock. Memory: {ours[2] / size:.1f} times the "
+            f"array's, and pandas's {bare[2] / size:.1f}."
         )
-        print(f"Its memory: {ours[1] / size:.1f} times the array's (pandas {bare[1] / size:.1f})")
-        for storeys in (3, 30):
-            made = simulate(storeys, excitation="white_noise", damping=0.02)
-            structure = Structure(
-                mass=made.frame.mass.tolist(), stiffness=made.frame.stiffness.tolist()
-            )
-            survey = Survey(structure, "ground", [made.record])
-            (folder / "estimate").write_bytes(pickle.dumps((identify(survey), survey)))
-            seconds = statistics.median(measure(folder, ESTIMATE, REPORT)[0] for _ in range(3))
-            print(
-                f"The report and figures for {storeys} storeys, imports included: {seconds:.2f} s"
-            )

@@ -131,7 +131,7 @@ def _counted(column: Column, rate: float | None, setting: str) -> tuple[Clock, A
     size = _unit(column, first, float(np.median(np.diff(elapsed[:1000]))), rate, setting)
     date = None
     if size == _DAY and _SPREADSHEET_SPAN[0] < first < _SPREADSHEET_SPAN[1]:
-        date = _SPREADSHEET + timedelta(days=first)
+        date = _SPREADSHEET + timedelta(milliseconds=round(1000 * _DAY * first))
     elif _is_unix(first, size) and plain(column.name) != "sampletimefine":
         date = _UNIX + timedelta(seconds=first * size)
     return Clock(len(counts), start=first * size, date=date), elapsed * size
