@@ -125,7 +125,7 @@ class FrameChange:
         slopes = 2 * Modes(frame, frame.members, np.zeros(frame.freedoms)).omega_slopes[:, 0]
         variance = slopes @ likeliest.covariance @ slopes + (found - likely) ** 2
         variance += wandering.common**2 + wandering.gradient**2 / 12
-        return verdicts.judge_whole(found + wandering.expected, math.sqrt(abs(variance)), 1)
+        return verdicts.judge_whole(found, wandering.expected, math.sqrt(abs(variance)), 1)
 
 
 def _states(survey: Survey, frames: Sequence[Building]) -> tuple[Building, Building]:

@@ -56,11 +56,16 @@ def judge(loss: float, deviation: float, chance: float) -> Finding:
     return Finding(loss, low, high, verdict, detectable(deviation, chance))
 
 
-def judge_whole(change: float, deviation: float, directions: int) -> Finding:
-    """From the first mode's change of log stiffness. The worse of two needs more room."""
+def judge_whole(change: float, softening: float, deviation: float, directions: int) -> Finding:
+    """From the first mode's change of log stiffness. The worse of two directions needs more room.
+
+    The loss is as measured. Its interval is for what is left of it beyond the `softening` that
+    the shaking's strength is expected to cause.
+    """
     room = NormalDist().inv_cdf(1 - _FALSE_ALARMS / 2 / directions) / Z95
-    found = judge(-math.expm1(change), room * deviation, _FALSE_ALARMS)
-    return found._replace(verdict=found.verdict.replace("damaged", "softer"))
+    found = judge(-math.expm1(change + softening), room * deviation, _FALSE_ALARMS)
+    verdict = found.verdict.replace("damaged", "softer")
+    return found._replace(loss=-math.expm1(change), verdict=verdict)
 
 
 def without_a_change(low: float, high: float) -> str:

@@ -52,7 +52,8 @@ def _mode_columns(modes: ModeTable) -> Columns:
 
 
 def _record_columns(survey: Survey) -> Columns:
-    records, times = survey.all_records, [r.start_time for r in survey.recordings]
+    records = survey.all_records
+    times = [recording.start_time for recording in survey.recordings] or [None] * len(records)
     return {
         "Record": [record.source for record in records],
         "State": ["healthy"] * len(survey.baselines) + ["in question"] * len(survey.records),
@@ -71,7 +72,7 @@ def _building_columns(survey: Survey) -> Columns:
         return [f"{values[n - 1]:.6g}" if values and n else "alike" * bool(n) for n in floors]
 
     sensors: dict[int, list[str]] = {floor: [] for floor in floors}
-    for channel in survey.recordings[-1].channels:
+    for channel in survey.recordings[-1].channels if survey.recordings else ():
         if place := channel.place:
             force = ", force" * (channel.quantity == "force")
             at = " at {:g}, {:g} m".format(*place.at) * any(place.at)

@@ -119,12 +119,13 @@ class ModalComparison:
 
     @cached_property
     def first_mode(self) -> tuple[float, float]:
-        """Its change of log stiffness beyond what amplitude explains, and that one's deviation."""
+        """Its change of log stiffness, and the deviation that error and wandering give that."""
         lowest = np.flatnonzero(self.numbers == self.numbers.min())
         change = self.explained.change[lowest, 0]
         error = self.explained.variances[lowest, 0].mean() + change.var()
         wandering = self.wandering
-        return change.mean(), np.sqrt(error + wandering.common**2 + wandering.gradient**2 / 12)
+        variance = error + wandering.common**2 + wandering.gradient**2 / 12
+        return change.mean() - wandering.expected, np.sqrt(variance)
 
     def bears_out(self, before: Building, after: Building) -> bool:
         """Whether two frames account for the modes' change as well as its likely causes do."""

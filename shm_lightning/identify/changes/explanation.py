@@ -128,8 +128,8 @@ class Explained:
     @cached_property
     def damage(self) -> Array:
         """Draws of each storey's loss of log stiffness, zero where it is sound: (draw, storey)."""
-        error = _TWISTING_SCALE_ERROR if self.twists else _SCALE_ERROR
-        scale = np.random.default_rng(1).lognormal(*error, (_DRAWS, 1))
+        mean, spread = _TWISTING_SCALE_ERROR if self.twists else _SCALE_ERROR
+        scale = np.random.default_rng(1).lognormal(mean, spread, (_DRAWS, 1))
         alone = drawn(self.sizes, self.causes, "storey", self.storeys)[:, 1:]
         return scale * alone + drawn(self.sizes, self.causes, "all storeys", 0)
 

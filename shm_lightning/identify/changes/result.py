@@ -36,7 +36,7 @@ def estimate_of(compared: ModalComparison, reasons: Sequence[str], directions: i
         method="spectral",
         before=building,
         after=building.damaged(loss),
-        overall=judge_whole(change, deviation, directions),
+        overall=judge_whole(change, compared.wandering.expected, deviation, directions),
         spans=compared.spans,
         storeys=compared.storeys,
         modes=ModeTable(

@@ -7,7 +7,6 @@ where the building is no such frame. So it gives the answer only where the modes
 
 from dataclasses import replace
 
-import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from shm_lightning.errors import InputError
