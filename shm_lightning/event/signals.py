@@ -8,7 +8,9 @@ from shm_lightning.arrays import Array
 FILTER_ORDER = 4  # of the Butterworth filters, which are applied forwards and backwards
 _SMOOTHING, _FEWEST_LINES = 0.15, 3  # on each side, in log frequency and in lines
 _STEP = 0.03  # between a smoothed spectrum's points, in log frequency
-_NEAR, _OCTAVES = 1.25, (1.5, 3)  # times a frequency: the end of its band, and where octaves begin
+_NEAR = 1.25  # times a frequency: the end of its band
+_OCTAVES = (1.5, 3, 6, 12, 24)  # likewise: where those above it begin
+_UNFILTERED_HZ = 25  # agencies' low-pass filters leave the noise whole up to about here
 _BY_CHANCE = 6  # standard deviations of a band's mean power
 
 
@@ -64,11 +66,12 @@ def noise_floor(values: Array) -> float:
 def stands_above_noise(rate: float, values: Array, hz: float) -> bool:
     """Whether (time,) has more power near `hz` than white noise would by chance.
 
-    The noise is at most the power in the quieter of two octaves above it.
+    The noise is at most the power in the quietest octave above it. P waves fill the nearest.
     """
     power = fft.dct(values, norm="ortho") ** 2
     ratio = np.arange(len(values)) * rate / (2 * len(values) * hz)
     near = power[(ratio >= 1 / _NEAR) & (ratio <= _NEAR)]
-    octaves = [power[(ratio >= low) & (ratio < 2 * low)] for low in _OCTAVES]
+    highest = max(2 * _OCTAVES[1], min(_UNFILTERED_HZ, rate / 3) / hz)
+    octaves = [power[(ratio >= low) & (ratio < min(2 * low, highest))] for low in _OCTAVES]
     noise = min((lines.mean() for lines in octaves if len(lines) > len(near)), default=0)
     return bool(len(near) and near.mean() > noise * (1 + _BY_CHANCE * np.sqrt(2 / len(near))))
