@@ -98,6 +98,12 @@ def test_a_second_sway_shows_in_what_the_first_leaves():
     assert hidden_peak(lines, first, [first, second]) is None
 
 
+def test_a_channel_that_drops_out_adds_no_mode():
+    record = ambient(HZ, SHAPES, 21)
+    record[6000:9000, 2] = 0
+    assert find_modes(RATE, record).frequencies_hz == pytest.approx(HZ, rel=0.01)
+
+
 def test_a_comb_in_the_load_makes_no_modes():
     white = np.random.default_rng(2).normal(size=14_000)
     load = (white + 0.8 * np.roll(white, 512))[:, None]  # an echo: a tooth every 0.2 Hz

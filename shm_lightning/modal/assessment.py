@@ -17,7 +17,7 @@ from shm_lightning.modal.window import Window
 _GROUPS = 24  # of lines, in which the fitted spectrum is checked
 _MODEL_ERROR = 0.005  # of a half-width, since polynomials only approximate the distant modes
 _PER_LINE = 2.0  # evidence beyond doubt: without the pole, the misfit is e² times as large
-_IN_TIME = 4096  # lines around a pole that are ample to show how uneven it is
+_IN_TIME = 2048  # lines around a pole that are ample to show how uneven it is
 
 
 class _InTime(NamedTuple):
@@ -57,12 +57,16 @@ class Assessment:
         return Pole(self.frequency, self.damping, self.shape[0] / size, power)
 
     @cached_property
-    def errors(self) -> tuple[float, float]:
-        """The standard errors of log frequency and of ζ."""
+    def _variances(self) -> Array:
+        """Of the free unknowns, if the lines obey the model."""
         _, information, reach = self.likelihood.scaled_score(self.fit)
         information += np.diag(1e-3 + 1e-12 * information.diagonal())
-        variances = self.dispersion * np.abs(np.linalg.inv(information).diagonal()) * reach**2
-        variances += (_MODEL_ERROR * self.damping) ** 2
+        return np.abs(np.linalg.inv(information).diagonal()) * reach**2
+
+    @cached_property
+    def errors(self) -> tuple[float, float]:
+        """The standard errors of log frequency and of ζ."""
+        variances = self.dispersion * self._variances + (_MODEL_ERROR * self.damping) ** 2
         return float(np.sqrt(variances[0])), float(np.sqrt(variances[self.window.free]))
 
     @cached_property
@@ -85,7 +89,12 @@ class Assessment:
             least = self._over_few_moments(self._in_time.bursts)
             beyond_doubt /= min(np.sqrt(self.contrast) + 1e-9, 2)
         discount = max(self.dispersion, least)
-        limit = self.fit.cost + min(needed * discount, max(needed, beyond_doubt))
+        needed = min(needed * discount, max(needed, beyond_doubt))
+        # Wald's statistic of the pole's level understates the evidence, and needs no second fit.
+        level = -self.fit.terms.shape[1]
+        if self.fit.unknowns[level] ** 2 / self._variances[level] / 2 > needed:
+            return True
+        limit = self.fit.cost + needed
         without = Likelihood(self.window, without_first=True)
         return bool(without.maximise(good_enough=limit).cost > limit)
 

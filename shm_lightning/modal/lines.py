@@ -55,8 +55,7 @@ def _transform(values: Array) -> tuple[Array, Array]:
             signal -= np.linspace(0, drift, len(signal))
         signal -= signal.mean()
         scale[channel] = np.sqrt(signal @ signal / len(signal))
-        signal /= scale[channel] * len(signal)
-        lines[channel] = fft.rfft(signal)
+        np.multiply(fft.rfft(signal), 1 / (scale[channel] * len(signal)), out=lines[channel])
     return lines.T, scale
 
 

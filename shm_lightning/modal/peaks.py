@@ -38,7 +38,8 @@ class Smoothed:
         self.response, self.drive = (ndimage.convolve1d(v, _KERNEL) for v in (self.binned, drive))
 
     def _power(self, values: Array) -> Array:
-        sums = sum(np.add.reduceat(c.real**2 + c.imag**2, self.starts) for c in values.T)
+        parts = values.T.view(float)  # real and imaginary by turns, (channel, 2 line)
+        sums = np.add.reduceat(np.einsum("cl,cl->l", parts, parts), 2 * self.starts)
         return sums / self.sizes + 1e-300
 
     def spikes(self) -> list[Pole]:
@@ -128,7 +129,8 @@ def roughness(lines: Lines, pole: Pole) -> float:
         return 1.0
     levels = np.log(power.reshape(blocks, -1).sum(1))
     by_chance = _MEDIAN_CHI_SQUARE * 6 / (_RIPPLE_BLOCK - 0.5)
-    ratio = np.median(np.diff(levels, 2) ** 2) / by_chance / (1 + 5 / np.sqrt(blocks))
+    squares = np.sort(np.diff(levels, 2) ** 2)
+    ratio = squares[len(squares) // 2] / by_chance / (1 + 5 / np.sqrt(blocks))
     return min(float(ratio), _ROUGHEST)
 
 

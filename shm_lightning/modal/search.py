@@ -18,7 +18,7 @@ _EXPECTED = 4.0  # less for a peak that lies where a mode is likely
 _LEAST_SHARE, _MOST_SHARE = 0.03, 4.0  # of the motion at a mode's own frequency
 _LEAST_CONTRAST = 1.1
 _PLAIN = 4.0  # the contrast of a peak that is not faint after all
-_SAME_SHAPE = 0.9  # MAC
+_SAME_SHAPE, _TURNED = 0.9, 0.8  # MACs
 _NEAR, _FAR = 3, 8  # gaps between two poles
 _SHARP = 0.005  # ζ below which a pole may well be a machine's
 _GOOD_FIT = 2.0  # χ² a degree of freedom
@@ -54,9 +54,7 @@ class Search:
         sharp = self._take_out_plain_harmonics(low, high)
         self.blur = even_out(lines) if uneven else 0.0
         clear, faint = candidates(lines, low, high)
-        first = _distinct(sharp, _distinct(clear, []))
-        faint += [pole for pole in clear if pole not in first]  # in case what they repeat falls
-        self._try(first, _EVIDENCE)
+        self._try(_distinct(sharp, _distinct(clear, [])), _EVIDENCE)
 
         # Subspace poles can miss a plain peak, or split it among several that then all fall.
         missed = [
@@ -162,6 +160,8 @@ class Search:
             stronger = [other for other in ranked[:n] if other in self.modes]
             if any(_one_peak(pole, other) for other in stronger):
                 reason = "part of a stronger mode's peak"
+            elif any(_is_glitch(self.modes[pole], self.modes[other]) for other in stronger):
+                reason = "a passing change in a stronger mode's shape, as when a channel drops out"
             elif any(_is_overtone(self.modes[pole], self.modes[other]) for other in stronger):
                 reason = "a multiple of a stronger mode's frequency, which the input does not drive"
             else:
@@ -204,7 +204,7 @@ def _accounts_for(mode: Pole, peak: Pole) -> bool:
 def _moved(old: Pole, new: Pole) -> bool:
     """Whether its window and filter would now be much different."""
     shift = max(abs(new.frequency - old.frequency), abs(new.width - old.width))
-    return shift > 0.7 * min(old.width, new.width) or old.mac(new) < 0.9
+    return shift > 0.7 * min(old.width, new.width) or old.mac(new) < _TURNED
 
 
 def _objection(found: Assessment, start: Pole, demand: _Demand, ripple: float) -> str | None:
@@ -238,6 +238,12 @@ def _needed(found: Assessment, demand: _Demand) -> float:
     beside = any(pole.gap(other) < _NEAR and pole.mac(other) < 0.5 for other in others)
     expected = _EXPECTED if beside and found.random > 0.5 else 0
     return demand.evidence + window.loads.shape[1] + shape - expected
+
+
+def _is_glitch(found: Assessment, stronger: Assessment) -> bool:
+    """Whether it shares a mode's peak and load, and yet moves only now and then."""
+    same_peak = found.pole.gap(stronger.pole) < 0.5 and min(found.random, stronger.random) > 0.5
+    return same_peak and found.kurtosis > 4 * stronger.kurtosis
 
 
 def _is_overtone(found: Assessment, stronger: Assessment) -> bool:

@@ -14,7 +14,7 @@ _AMPLE_WIDTH = 120  # lines
 _NARROWEST, _WIDEST = 0.12, 0.6  # in log frequency
 _FEWEST_LINES = 36
 
-_BINS_PER_WIDTH = 3
+_BIN_EDGES = np.sinh(np.arange(-12, 12, 1 / 3))  # in half-widths from a pole
 _MOST_NEIGHBOURS = 5
 _LET_THROUGH = 0.2  # of a neighbour's power, or of the pole's if that is less
 
@@ -131,10 +131,9 @@ def _neighbours(
 
 def _bin_edges(poles: list[Pole], start: int, stop: int) -> Array:
     """Bins that widen with the distance from each pole, counted from `start`."""
-    steps = np.arange(-12, 12, 1 / _BINS_PER_WIDTH)
     edges = [np.linspace(start, stop, 13)]
     for n, pole in enumerate(poles):
-        edges.append(pole.frequency + pole.width * np.sinh(steps[:: 2 if n else 1]))
+        edges.append(pole.frequency + pole.width * _BIN_EDGES[:: 2 if n else 1])
     return np.unique(np.clip(np.concatenate(edges), start, stop).astype(int)) - start
 
 
@@ -144,7 +143,7 @@ def _pooled(outputs: Array, signal: Array, edges: Array) -> tuple[Array, Array, 
     centres, several = starts + (sizes - 1) / 2, sizes > 1
     means = np.add.reduceat(outputs.T, starts, axis=1) / np.sqrt(sizes)
     deviation = signal - np.repeat(np.add.reduceat(signal, starts) / sizes, sizes)
-    scatter = np.sqrt(np.add.reduceat(np.abs(deviation) ** 2, starts) + 1e-300)
+    scatter = np.sqrt(np.add.reduceat(deviation.real**2 + deviation.imag**2, starts) + 1e-300)
     cross = np.add.reduceat(outputs.T * deviation.conj(), starts, axis=1) / scatter
     return (
         np.append(centres, centres[several]),
