@@ -96,7 +96,8 @@ def _as_a_frame(compared: ModalComparison) -> Building | None:
         fit = fit_modes(start, healthy.fullest, healthy.floors)
         if fit.cost < healthy.fit.cost + _AS_GOOD:
             # The broad model has no beams, and takes a loss in them for one of its nuisances.
-            tried = not disturbed or "beams" in start.members
+            # Without beams, a frame adds only precision, and little under ambient loads.
+            tried = "beams" in start.members or not (disturbed or survey.excitation == "ambient")
             return fit.building.with_parameters(mass=start.mass) if tried else None
     return None
 
