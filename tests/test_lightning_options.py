@@ -75,6 +75,7 @@ def test_a_callback_that_could_do_nothing_says_so(shm):
         ("--trainer.precision=bf16-mixed", "Use 32-true"),
         ("--trainer.accumulate_grad_batches=2", "nothing to accumulate"),
         ("--trainer.devices=2", "cannot share"),
+        (f"{CALLBACK}+=LearningRateFinder", "no single learning rate"),
         ("--lr_scheduler=ConstantLR", "needs an --optimizer"),
     ],
 )

@@ -1,10 +1,14 @@
 """A user's network, equation and parameters, and the fitted response."""
 
+import shlex
+import sys
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from test_docs import blocks
 from test_ppinn_parts import prepared
 from torch import nn
 from truth import relative_motion, smooth_noise
@@ -120,3 +124,27 @@ def test_a_wrong_equation_is_unreliable(shm):
     short = "--model.schedule.anneal_until=60", "--trainer.max_epochs=60"
     run = shm("fit", *wrong, *short, config="ppinn_duffing")
     assert (run.status, "unexplained" in run.result["reasons"][0]) == (3, True)
+    again = shm("test", "-c", run.folder / "config.yaml", "--ckpt_path", run.checkpoint)
+    assert again.losses == run.losses
+
+
+def test_the_manuals_examples(shm, capsys, monkeypatch):
+    """The Duffing frame's two stiffnesses are found, from at most 40 lines of a user's code."""
+    shm("init")
+    monkeypatch.delitem(sys.modules, "mine", raising=False)
+    network, reading = blocks("docs/framework.md", "python")
+    Path("mine.py").write_text(network)
+    commands = [shlex.split(b.replace("\\\n", "")) for b in blocks("docs/framework.md", "sh")]
+    duffing, mine, swept = (
+        shm(*command[1:], *["--jobs=1"] * ("sweep" in command)) for command in commands
+    )
+    assert (duffing.status, mine.status, swept.status) == (0, 0, 0)
+    assert 1 - duffing.losses[0] == pytest.approx(0.8, rel=0.01)
+    assert duffing.result["equation"]["cubic"] == pytest.approx(2e11, rel=0.05)
+    source = Path("configs/duffing.py").read_text()
+    assert source.count("\n") <= 40
+    assert blocks("docs/framework.md", "py")[0] in source
+    assert mine.losses == pytest.approx([0.2, 0], abs=0.01)
+    exec(reading, {})
+    del sys.modules["mine"]
+    assert "The roof sways by 0.0" in capsys.readouterr().out

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from lightning.pytorch import Callback, Trainer
+from lightning.pytorch.callbacks import StochasticWeightAveraging
 
 from shm_lightning.classify.runs import with_test_score
 from shm_lightning.cli.checkpoints import check_checkpoint
@@ -64,7 +65,12 @@ class Classification:
         self.writer = ScoreWriter(folder)
         return self.writer
 
-    def check(self, trainer: Trainer) -> None:
+    def check(self, trainer: Any) -> None:
+        if any(isinstance(callback, StochasticWeightAveraging) for callback in trainer.callbacks):
+            raise InputError(
+                "A classifier keeps its epoch of least validation loss, and would drop an average. "
+                "Leave StochasticWeightAveraging out."
+            )
         if trainer.precision != "32-true":
             raise InputError(
                 f"trainer.precision {trainer.precision}: a classifier is calibrated, stored and "

@@ -124,7 +124,8 @@ def _attempt(key: str, trial: Trial) -> tuple[str, Result]:
     except (Exception, SystemExit) as error:  # the table shows it as failed
         if isinstance(error.__context__, KeyboardInterrupt):  # Lightning exits on one
             raise KeyboardInterrupt from error
-        return key, {"error": f"{type(error).__name__}: {str(error).strip()}"}
+        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+        return key, {"error": f"{kind}{error}"}
 
 
 @contextmanager

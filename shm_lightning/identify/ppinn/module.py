@@ -9,7 +9,6 @@ from typing import Any, Literal
 import numpy as np
 import torch
 from lightning.pytorch import LightningModule
-from lightning.pytorch.utilities import rank_zero_warn
 from lightning.pytorch.utilities.types import OptimizerLRScheduler
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
@@ -29,7 +28,7 @@ from shm_lightning.identify.ppinn.gauss_newton import curvature_interval, gauss_
 from shm_lightning.identify.ppinn.loss import LossTerms, loss_terms
 from shm_lightning.identify.ppinn.motion import EquationOfMotion, Motion
 from shm_lightning.identify.ppinn.network import Networks, SineNetworks, read_out
-from shm_lightning.identify.ppinn.optimiser import scheduled_adam
+from shm_lightning.identify.ppinn.optimiser import name_unused_parameters, scheduled_adam
 from shm_lightning.identify.ppinn.own_networks import OwnNetworks, longest_window
 from shm_lightning.identify.ppinn.plain_loss import PlainLoss
 from shm_lightning.identify.ppinn.problem import Problem
@@ -272,7 +271,7 @@ class PPINN(LightningModule):
     @torch.no_grad()
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
         if self.epochs_done == 0:
-            self._name_unused_parameters()
+            name_unused_parameters(self)
         if not self.solve_output:
             return
         equation = self.equation
@@ -284,13 +283,6 @@ class PPINN(LightningModule):
         # Adam's rescaling leaves it. So half of the step is taken, up to the same rate.
         self._step = gauss_newton_step(*fitted, longest=2 * self._index_rate) / 2
         equation.unknowns.grad = None
-
-    def _name_unused_parameters(self) -> None:
-        own = self.equation.own
-        solved = {self.networks.output, *(own.learned.values() if own else ())}
-        for name, parameter in self.named_parameters():
-            if parameter.requires_grad and parameter.grad is None and parameter not in solved:
-                rank_zero_warn(f"The loss does not depend on {name}, so it cannot be trained.")
 
     def validation_step(self, batch: int, batch_idx: int) -> None:
         self.log_dict(self._metrics("val", LossTerms.summed(self()[1])), batch_size=1)
@@ -330,7 +322,8 @@ class PPINN(LightningModule):
             record: Its place among the baselines and the records; by default the last.
         """
         time = torch.as_tensor(time, dtype=torch.float64).to(self.device)
-        with torch.set_grad_enabled(time.requires_grad and torch.is_grad_enabled()):
+        tracked = time.requires_grad and torch.is_grad_enabled()
+        with torch.inference_mode(False), torch.set_grad_enabled(tracked):
             motion = self._response(record)(time.flatten())
         return Motion(*(values.unflatten(0, (*time.shape, 1)).squeeze(-2) for values in motion))
 
@@ -345,6 +338,7 @@ class PPINN(LightningModule):
             output = best_output_layers(self.networks.features(points.time), *fitted)[0]
         return Response(self.networks, output, points, given, equation, unknowns)
 
+    @torch.inference_mode(False)  # a user's parts need autograd
     @torch.no_grad()
     def estimate(self) -> Estimate:
         """The losses as they stand, with their intervals and checks."""

@@ -1,8 +1,10 @@
 """The P-PINN's own Adam, with a rate for each kind of parameter."""
 
 from collections.abc import Callable
+from typing import Any
 
 import torch
+from lightning.pytorch.utilities import rank_zero_warn
 from lightning.pytorch.utilities.types import OptimizerLRScheduler
 from torch import nn
 
@@ -33,3 +35,12 @@ def scheduled_adam(model: nn.Module, plan: Schedule) -> OptimizerLRScheduler:
     factors.append(lambda epoch: plan.index_factor(epoch))
     scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, factors)
     return {"optimizer": optimizer, "lr_scheduler": {"scheduler": scheduler, "interval": "step"}}
+
+
+def name_unused_parameters(model: Any) -> None:
+    """After a backward pass. The output layers and an equation's unknowns move by other means."""
+    own = model.equation.own
+    solved = {model.networks.output, *(own.learned.values() if own else ())}
+    for name, parameter in model.named_parameters():
+        if parameter.requires_grad and parameter.grad is None and parameter not in solved:
+            rank_zero_warn(f"The loss does not depend on {name}, so it cannot be trained.")

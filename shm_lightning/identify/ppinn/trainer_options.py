@@ -2,12 +2,22 @@
 
 from typing import Any
 
-from lightning.pytorch import Trainer
+from lightning.pytorch.callbacks import (
+    GradientAccumulationScheduler,
+    LearningRateFinder,
+    StochasticWeightAveraging,
+)
 
 from shm_lightning.errors import InputError
 
+_USELESS = {
+    GradientAccumulationScheduler: "has one batch, and so nothing to accumulate",
+    LearningRateFinder: "has no single learning rate, and its loss's weights change as it trains",
+    StochasticWeightAveraging: "solves for its output layers and indices, and averages spoil them",
+}
 
-def check_trainer(trainer: Trainer) -> None:
+
+def check_trainer(trainer: Any) -> None:
     """Refuse those that could only be ignored, or would spoil the fit."""
     if trainer.precision not in ("32-true", "64-true"):
         raise InputError(
@@ -19,6 +29,9 @@ def check_trainer(trainer: Trainer) -> None:
             "The P-PINN's one batch is the whole record, so there is nothing to accumulate. Leave "
             "trainer.accumulate_grad_batches out."
         )
+    for kind, reason in _USELESS.items():
+        if any(isinstance(callback, kind) for callback in trainer.callbacks):
+            raise InputError(f"The P-PINN {reason}. Leave {kind.__name__} out.")
     if trainer.world_size > 1:
         raise InputError(
             "The P-PINN's one batch is the whole record, so devices cannot share it. Set "
