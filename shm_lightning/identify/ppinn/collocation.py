@@ -27,8 +27,6 @@ _WINDOW_SAMPLES_PER_CYCLE = 10.0
 _WHOLE_SAMPLES_PER_CYCLE = 3.0
 # Features are least held at a window's ends, so windows overlap and join inside the overlap.
 _MARGIN_POINTS = 6
-# The first layer covers this share of the band; the deeper ones reach the rest by harmonics.
-_FIRST_LAYER_SHARE = 0.17
 # Both limits stand for several GB of memory.
 _MOST_WORK = 5e6  # cycles × storeys²
 _MOST_POINTS = 500_000  # in one window, over all floors
@@ -134,7 +132,7 @@ class Collocation(nn.Module):
         time = (np.arange(self.points) - (self.points - 1) / 2) * step
         for name, values in {"time": time, **self._channels(problem, number, learns_loads)}.items():
             self.register_buffer(name, torch.tensor(np.ascontiguousarray(values)), persistent=False)
-        self.first_layer_band = _FIRST_LAYER_SHARE * 2 * math.pi * highest * self.scales.time
+        self.highest_frequency = 2 * math.pi * highest * self.scales.time
 
     def _channels(self, problem: Problem, number: int, learns_loads: bool) -> dict[str, Array]:
         record, scales, survey = self.record, self.scales, problem.survey

@@ -27,7 +27,7 @@ from shm_lightning.identify.ppinn.equation import Equation
 from shm_lightning.identify.ppinn.gauss_newton import curvature_interval, gauss_newton_step
 from shm_lightning.identify.ppinn.loss import LossTerms, loss_terms
 from shm_lightning.identify.ppinn.motion import EquationOfMotion, Motion
-from shm_lightning.identify.ppinn.network import Networks, SineNetworks, read_out
+from shm_lightning.identify.ppinn.network import InitialWeights, Networks, SineNetworks, read_out
 from shm_lightning.identify.ppinn.optimiser import name_unused_parameters, scheduled_adam
 from shm_lightning.identify.ppinn.own_networks import OwnNetworks, longest_window
 from shm_lightning.identify.ppinn.plain_loss import PlainLoss
@@ -74,6 +74,7 @@ class PPINN(LightningModule):
         allow_stiffer: Let an index fall below zero. If off, a frame that is stiffer than its
             nominal model reads as healthy, and damage can hide in the difference.
         schedule: Learning rates and the physics weight.
+        initial: How the sine networks' weights are drawn.
         network: In place of the sine network, copied for each floor: any module from scaled time,
             (time, 1), to a displacement or to features, (time, width).
         equation: In place of the linear equation of motion.
@@ -93,6 +94,7 @@ class PPINN(LightningModule):
         solve_output: bool = True,
         allow_stiffer: bool = True,
         schedule: Schedule = Schedule(),  # noqa: B008 (it is immutable)
+        initial: InitialWeights = InitialWeights(),  # noqa: B008
         network: nn.Module | None = None,
         equation: EquationOfMotion | None = None,
     ) -> None:
@@ -100,6 +102,7 @@ class PPINN(LightningModule):
         if min(width, depth) < 1:
             raise InputError("model.width and model.depth must be 1 or more.")
         self.schedule = Schedule(**schedule) if isinstance(schedule, dict) else schedule
+        self.initial = InitialWeights(**initial) if isinstance(initial, dict) else initial
         self.damping, self.width, self.depth = damping, width, depth
         self.shared_network, self.scale, self.band_limit = shared_network, scale, band_limit
         self.windows, self.solve_output, self.allow_stiffer = windows, solve_output, allow_stiffer
@@ -130,13 +133,11 @@ class PPINN(LightningModule):
         self.records: Any = nn.ModuleList(records)
         first = records[0]
         sizes = first.networks, sum(points.windows for points in records)
-        self.networks: Networks = (
-            SineNetworks(
-                *sizes, first.first_layer_band, self.width, self.depth, self.shared_network
-            )
-            if network is None
-            else OwnNetworks(network, *sizes, self.shared_network)
-        )
+        if network is None:
+            shape = self.width, self.depth, self.shared_network, self.initial
+            self.networks: Networks = SineNetworks(*sizes, first.highest_frequency, *shape)
+        else:
+            self.networks = OwnNetworks(network, *sizes, self.shared_network)
         self.equation = Equation(problem, first.scales, damping, own)
         for points in records if own else ():
             still = points.time.new_zeros(points.networks, 3, points.points, points.windows)

@@ -2,13 +2,32 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 
+from shm_lightning.errors import InputError
 from shm_lightning.identify.ppinn.sine_layers import SineLayers
 
-_GAIN = 1.15  # of the hidden layers: enough to make harmonics, too little to scatter them
+
+@dataclass(frozen=True)
+class InitialWeights:
+    """How the sine networks' weights are drawn, which the paper leaves open.
+
+    Args:
+        band: The share of the frame's band that the first layer covers. Harmonics reach the rest.
+        gain: Of the hidden layers: enough to make harmonics, too little to scatter them.
+        output: The length of an output layer's weights.
+    """
+
+    band: float = 0.17
+    gain: float = 1.15
+    output: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not all(0 < value < math.inf for value in vars(self).values()):
+            raise InputError("model.initial's values must be above zero.")
 
 
 class Networks(nn.Module):
@@ -41,10 +60,11 @@ class SineNetworks(Networks):
     Args:
         floors: Networks, and outputs: one a freedom of the frame, and one a learned load.
         windows: Stretches of the records. They share the hidden layers; each has its output layer.
-        highest_frequency: The first layer's frequencies are drawn from zero to this.
+        highest_frequency: The top of the band, as a scaled angular frequency.
         width: Units in a hidden layer.
         depth: Hidden layers.
         shared: One network with an output a floor, as in the paper's ablation.
+        initial: How the weights are drawn.
     """
 
     def __init__(
@@ -55,20 +75,22 @@ class SineNetworks(Networks):
         width: int = 100,
         depth: int = 5,
         shared: bool = False,
+        initial: InitialWeights = InitialWeights(),  # noqa: B008 (it is immutable)
     ) -> None:
         super().__init__()
         count = 1 if shared else floors
         # One frequency from each equal slice of the range, so that the draw leaves no hole.
         slices = (torch.arange(width) + torch.rand(count, 1, width)) / width
-        self.frequency = nn.Parameter(highest_frequency * slices)
+        self.frequency = nn.Parameter(initial.band * highest_frequency * slices)
         self.phase = nn.Parameter(math.pi * (2 * torch.rand(count, 1, width) - 1))
         # A product of Gaussian matrices is nearly singular; orthogonal ones keep features distinct.
         weight = torch.empty(depth - 1, count, width, width)
         for matrix in weight.flatten(0, 1):
-            nn.init.orthogonal_(matrix, _GAIN)
+            nn.init.orthogonal_(matrix, initial.gain)
         self.weight = nn.Parameter(weight)
         self.bias = nn.Parameter(0.1 * (2 * torch.rand(depth - 1, count, 1, width) - 1))
         self.add_output_layers(floors, width, windows)
+        self.output.data *= initial.output
 
     def hidden(self, time: Tensor) -> Tensor:
         """In the precision of `time`."""
