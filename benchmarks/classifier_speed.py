@@ -8,12 +8,13 @@ import statistics
 import tempfile
 import time
 
-from processes import fit
+import numpy as np
+from processes import SHM, fit, run
 
 
 def recommended():
     fitted = fit("classify")
-    print(f"classify.yaml on 36 records of 30 s, whole process: {fitted.seconds:.0f} s (target 60)")
+    print(f"classify.yaml on 36 records of 30 s, whole process: {fitted.seconds:.0f} s")
     from datamodules.iit_mandi import stand_in
     from shm_lightning.classify.runs import load_classifier
 
@@ -22,7 +23,11 @@ def recommended():
         start = time.perf_counter()
         model.judge(example)
         times.append(time.perf_counter() - start)
-    print(f"Its verdict on a 30 s record: {1e3 * statistics.median(times):.0f} ms (target 50)")
+    print(f"Its verdict on a 30 s record: {1e3 * statistics.median(times):.0f} ms")
+    np.save("record.npy", example.values)
+    seconds = run(*SHM, "classify", fitted.folder, "record.npy").seconds
+    imports = run(SHM[0], "-c", "import lightning").seconds
+    print(f"shm classify on it: {seconds:.1f} s, where importing Lightning takes {imports:.1f} s")
 
 
 def memory():
@@ -30,8 +35,8 @@ def memory():
         ["classify"],
         ["ipm_pcnn", "--trainer.max_epochs=1", "--trainer.limit_train_batches=50"],
     ):
-        seconds, peak, *_ = fit(config, "--data.records=90", *options)
-        print(f"{config}.yaml on 360 records: {peak:.2f} GB (target 2) in {seconds:.0f} s")
+        seconds, peak, *_ = fit(config, "--data.records=90", *options, allowed=(0, 3))
+        print(f"{config}.yaml on 360 records: {peak:.2f} GB in {seconds:.0f} s")
 
 
 if __name__ == "__main__":

@@ -83,8 +83,8 @@ def on_classes(*sizes):
     yield "`lightning test` on that", again("test", fitted.folder)
     yield "`shm classify`", shm("classify", fitted.folder, "records/0/0.npy")
     yield "the same by `judge()`", run(sys.executable, "-c", JUDGE, fitted.folder)
-    yield "`ipm_pcnn`, two epochs", fit("ipm_pcnn", *data, "--trainer.max_epochs=2")
-    yield "`ipm_knn`", fit("ipm_knn", *data)
+    yield "`ipm_pcnn`, two epochs", fit("ipm_pcnn", *data, "--trainer.max_epochs=2", allowed=(0, 3))
+    yield "`ipm_knn`", fit("ipm_knn", *data, allowed=(0, 3))
 
 
 def again(command, folder):

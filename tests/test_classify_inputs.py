@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from skops import io
-from test_classify_command import DATA, ringing
+from test_classify_command import DATA, QUICK, ringing
 
 from datamodules.folders import FolderDataModule
 from shm_lightning.classify.examples import Channels
@@ -101,6 +101,18 @@ def test_a_checkpoint_reads_the_same_without_torch(tmp_path):
     assert [part.tolist() for part in content["a"]] == [tensor.tolist(), 3, []]
     torch.save({"a": Path()}, tmp_path / "a")
     assert read_without_torch(tmp_path / "a") is None
+
+
+def test_the_manuals_own_network(shm):
+    save_states()
+    page = (Path(__file__).parents[1] / "docs/classifiers.md").read_text("utf-8")
+    Path("mine.py").write_text(page.split("```python")[1].split("```")[0])
+    sys.path_importer_cache.clear()
+    fit = shm("fit", "--model=mine.Spectral", *DATA, *QUICK, config="ipm_pcnn")
+    del sys.modules["mine"]
+    verdicts = shm("classify", fit.folder, "data/cut").result
+    del sys.modules["mine"]
+    assert (verdicts["model"], {r["label"] for r in verdicts["records"]}) == ("Spectral", {"cut"})
 
 
 OWN = """
