@@ -25,6 +25,7 @@ def _array(storage: Array, offset: int, shape: Any, strides: Any, *_: Any) -> Ar
 _ALLOWED = {
     ("collections", "OrderedDict"): OrderedDict,
     ("torch._utils", "_rebuild_tensor_v2"): _array,
+    ("torch", "ByteStorage"): "u1",
     ("torch", "DoubleStorage"): "<f8",
     ("torch", "FloatStorage"): "<f4",
     ("torch", "LongStorage"): "<i8",
