@@ -81,7 +81,7 @@ def report(folder, seeds, ground):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("python", help="of the peers' environment")
-    parser.add_argument("--first", type=int, default=1000)
+    parser.add_argument("--first", type=int, default=6000)
     parser.add_argument("--count", type=int, default=60)
     parser.add_argument("--motions", nargs="*", default=[], help="ground motions at 100 Hz")
     parser.add_argument("--keep", type=Path, help="a folder in which simulations are reused")
