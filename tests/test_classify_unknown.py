@@ -9,6 +9,7 @@ from scipy import fft, linalg, signal
 from shm_lightning.classify.autoregression import find_poles, lagged, lagged_gram
 from shm_lightning.classify.calibration import prediction_limit
 from shm_lightning.classify.chance import Score, doubts
+from shm_lightning.classify.mode_check import ModeCheck
 from shm_lightning.classify.runs import load_judge
 from shm_lightning.records.recording import Recording
 
@@ -57,6 +58,14 @@ def test_damage_of_a_new_kind_is_not_healthy_and_known_states_are_not_unknown(sh
     assert "Status: ok. Model: SignatureClassifier, with 6 of 6 test records right" in page
     assert page.split('class="votes"')[1].split("</svg>")[0].count("fill=") == 1  # the grey
     assert str(Path.cwd()) not in page
+
+
+def test_the_papers_scaling_of_each_channel_is_no_change_of_shape():
+    rng = np.random.default_rng(1)
+    check = ModeCheck.fit([[ambient(rng, loss)] for loss in STATES.values()], rescaled=True)
+    gains = rng.uniform(0.5, 2, 6)
+    assert check.objection(ambient(rng, STATES["storey2"]) * gains, 1, 50) is None
+    assert check.objection(ambient(rng, STATES["storey5"]) * gains, 1, 50)
 
 
 def test_the_measured_frame_keeps_its_states_and_refuses_one_that_it_never_saw(shm, shared_data):

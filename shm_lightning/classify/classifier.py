@@ -95,7 +95,9 @@ class Classifier(LightningModule):
                 )
             self.offset += torch.as_tensor(offset)
             self.scale *= torch.as_tensor(np.where(scale > 0, scale, 1))
-        self.novelty = Novelty.fit(self.signature_windows(splits), splits.validation.examples)
+        self.novelty = Novelty.fit(
+            self.signature_windows(splits), splits.validation.examples, splits.task.protocol
+        )
         self.seen = [e.digest for part in (splits.train, splits.validation) for e in part.examples]
 
     def signature_windows(self, splits: Splits) -> Windows:

@@ -41,18 +41,22 @@ class ModeCheck:
         axes: The combinations of channels that are used, (channel, axis).
         band: The share of the spectrum that is kept.
         order: Of the autoregression.
+        rescaled: Whether each record's channels come in scales of their own, which are taken out.
     """
 
     axes: Array
     band: float
     order: int
+    rescaled: bool
     classes: Sequence[ClassModes]
     limits: Limits
 
     @classmethod
-    def fit(cls, records: Sequence[Sequence[Array]]) -> Self:
+    def fit(cls, records: Sequence[Sequence[Array]], rescaled: bool) -> Self:
         """From each class's records, (time, channel). Each is left out in turn for the limits."""
         records = [own[:_RECORDS] if len(own) > 1 else np.array_split(own[0], 2) for own in records]
+        if rescaled:
+            records = [list(map(_standardised, own)) for own in records]
         every = [values for own in records for values in own]
         axes, shortest = principal_axes(every, _AXES), min(map(len, every))
         states = min(_STATES, shortest // _SAMPLES_A_STATE)
@@ -72,7 +76,8 @@ class ModeCheck:
             if own.frequencies.size
             for n, record in enumerate(found)
         ]
-        return cls(axes, band, order, [ClassModes.fit(own) for own in tracks], _limits(left_out))
+        classes = [ClassModes.fit(own) for own in tracks]
+        return cls(axes, band, order, rescaled, classes, _limits(left_out))
 
     def obstacle(self, samples: int, label: int) -> str | None:
         """Why a record of that length and class cannot be checked; None where it can."""
@@ -84,6 +89,7 @@ class ModeCheck:
     def objection(self, values: Array, label: int, rate: float) -> str | None:
         """How a record's modes differ from that class's; None where they do not."""
         modes, limits = self.classes[label], self.limits
+        values = _standardised(values) if self.rescaled else values
         departure = modes.departure(_poles(values, self.axes, self.band, self.order))
         if departure.distance > limits.distance or departure.missing > limits.missing:
             return _worst(departure, np.exp(modes.frequencies) * self.band * rate)
@@ -93,7 +99,7 @@ class ModeCheck:
 
     def pack(self) -> dict[str, Array]:
         packed = {"axes": self.axes, "counts": np.array([len(c.formal) for c in self.classes])}
-        packed["settings"] = np.array([self.band, self.order, *self.limits])
+        packed["settings"] = np.array([self.band, self.order, self.rescaled, *self.limits])
         stacked = map(np.concatenate, zip(*self.classes, strict=True))
         return packed | dict(zip(ClassModes._fields, stacked, strict=True))
 
@@ -102,8 +108,12 @@ class ModeCheck:
         ends = np.cumsum(packed["counts"])[:-1]
         parts = [np.split(packed[name], ends) for name in ClassModes._fields]
         classes = [ClassModes(*own) for own in zip(*parts, strict=True)]
-        band, order, *limits = packed["settings"].tolist()
-        return cls(packed["axes"], band, int(order), classes, Limits(*limits))
+        band, order, rescaled, *limits = packed["settings"].tolist()
+        return cls(packed["axes"], band, int(order), bool(rescaled), classes, Limits(*limits))
+
+
+def _standardised(values: Array) -> Array:
+    return values / (values.std(0) + 1e-30)
 
 
 def _poles(values: Array, axes: Array, band: float, order: int) -> Poles:

@@ -11,7 +11,7 @@ from shm_lightning.classify.calibration import WIDEST, prediction_limit
 from shm_lightning.classify.examples import Example
 from shm_lightning.classify.mode_check import ModeCheck
 from shm_lightning.classify.signature import Signatures
-from shm_lightning.classify.windows import Windows, by_class
+from shm_lightning.classify.windows import Protocol, Windows, by_class
 
 _PARTS = ("resonances lie at other frequencies", "resonances have other shapes", "spectrum differs")
 # The least limits, where a record of the class has a distance of about 0.8. The frequencies err
@@ -41,7 +41,7 @@ class Novelty:
     modes: ModeCheck | None
 
     @classmethod
-    def fit(cls, train: Windows, validation: Sequence[Example]) -> Self:
+    def fit(cls, train: Windows, validation: Sequence[Example], protocol: Protocol) -> Self:
         signatures, unseen = Signatures.fit(train)
         held_out = unseen + [distances_of(signatures, e, train.length).mean(0) for e in validation]
         distances = np.array(list(map(_nearest, held_out)))
@@ -51,7 +51,7 @@ class Novelty:
         known = list(dict.fromkeys([*train.examples, *validation]))
         rms = list(map(_rms, known))
         loudness = np.array([min(rms) / _LOUDER, max(rms) * _LOUDER])
-        modes = ModeCheck.fit(by_class(known))
+        modes = ModeCheck.fit(by_class(known), rescaled=protocol == "paper")
         return cls(signatures, train.length, np.maximum(least, limits), loudness, modes)
 
     def obstacle(self, example: Example, label: int) -> str | None:
