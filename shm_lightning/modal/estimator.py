@@ -1,6 +1,7 @@
 """From arrays to modes."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -66,9 +67,10 @@ def find_modes(
         return found
 
     # An earthquake that was not measured, in which the modes that matter are still missing.
-    evened, evened_share = search(response, drive, uneven=True)
-    if evened_share > 2 * share:
-        found, share = evened, evened_share
+    with suppress(InputError):  # the whole record's passband may end below the user's band
+        evened, evened_share = search(response, drive, uneven=True)
+        if evened_share > 2 * share:
+            found, share = evened, evened_share
     if share < _LITTLE_MOTION:
         return replace(found, doubts=(_UNEXPLAINED,))
     return found
