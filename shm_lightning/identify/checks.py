@@ -47,16 +47,16 @@ def of_frames(survey: Survey, likeliest: SurveyFit) -> list[str]:
     return reasons
 
 
-def of_scale(survey: Survey, ratios: Array) -> list[str]:
-    """`ratios` are each storey's stiffness over the healthy one's."""
-    ratio = float(np.median(ratios))
-    if 1 / _WRONG_SCALE < ratio < _WRONG_SCALE:
+def of_scale(survey: Survey, frame: Building) -> list[str]:
+    """A nominal stiffness that is far from the frame's. A baseline's cannot be mistyped."""
+    if survey.baselines or survey.nominal is None:
         return []
-    if survey.baselines:
-        advice = "in the baseline. Check that both are of the same frame, at the same rate."
-    else:
-        advice = "the site file says. Check the rate, and that mass is in kg and stiffness in N/m."
-    return [f"The whole frame is {ratio:.3g} times as stiff as {advice}"]
+    ratio = float(np.median(frame.stiffness / survey.nominal))
+    reason = (
+        f"The whole frame is {ratio:.3g} times as stiff as the site file says. Check the rate, and "
+        "that mass is in kg and stiffness in N/m."
+    )
+    return [] if 1 / _WRONG_SCALE < ratio < _WRONG_SCALE else [reason]
 
 
 def of_distance(distance: Array, error: Array) -> list[str]:

@@ -58,9 +58,7 @@ def compare_states(
     reasons = [reason for fit in fits for reason in fit.reasons] + checks.of_channels(survey)
     reasons += _disagreements(survey, likeliest) if disagreeing is None else disagreeing
     reasons += checks.of_frames(survey, likeliest)
-    reasons += checks.of_scale(
-        survey, change.likely_after.stiffness / change.likely_before.stiffness
-    )
+    reasons += checks.of_scale(survey, change.likely_after)
     if likeliest.explains:  # or else it is no measure of another fit
         storeys = slice(survey.structure.storeys)
         reasons += checks.of_distance(change.distance[storeys], change.likely_error[storeys])

@@ -40,5 +40,5 @@ def first_mode_candidates(record: Record, mass: Array, count: int) -> list[float
 
 def loads_of(record: Record) -> Array | None:
     """The measured ground motion or forces, (time, load)."""
-    loads = [load for load in (record.ground, record.force) if load is not None]
+    loads = [load for name, load in record.signals.items() if name != "acceleration"]
     return np.column_stack(loads) if loads else None

@@ -1,7 +1,7 @@
 """What every identification method is given."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self, get_args
 
@@ -127,17 +127,24 @@ class Survey:
             for names in (records, baselines)
         ]
 
-        def along(direction: Direction, **more: Any) -> Any:
-            after, before = ([record_along(r, known, direction) for r in state] for state in states)
-            stiffness = {} if direction == "x" else {"stiffness": None}
-            known_along = structure.model_copy(update=stiffness)
-            return cls(known_along, known.excitation, after, before, known.band, str(site), **more)
+        places = [c.place for recording in states[0] for c in recording.channels if not c.is_input]
+        has_y = any(place and place.direction == "y" for place in places)
+        both = has_y and bool(baselines) and known.excitation != "force"
 
-        channels = [channel for recording in states[0] for channel in recording.channels]
-        has_y = any(c.place and c.place.direction == "y" and not c.is_input for c in channels)
-        both = has_y and baselines and known.excitation != "force"
+        def view(recording: Recording, direction: Direction) -> Record:
+            record = record_along(recording, known, direction)
+            if not both or record.ground is None:
+                return record
+            across = record_along(recording, known, "y" if direction == "x" else "x")
+            return replace(record, ground_across=across.ground)
+
+        def along(direction: Direction, structure: Structure, **more: Any) -> Any:
+            after, before = ([view(one, direction) for one in state] for state in states)
+            return cls(structure, known.excitation, after, before, known.band, str(site), **more)
+
+        along_y = along("y", structure.model_copy(update={"stiffness": None})) if both else None
         read = [*states[1], *states[0]]
-        return along("x", along_y=along("y") if both else None, name=known.name, recordings=read)
+        return along("x", structure, along_y=along_y, name=known.name, recordings=read)
 
     @property
     def all_records(self) -> list[Record]:

@@ -13,6 +13,8 @@ from shm_lightning.records.recording import Channel, Direction, Place, Recording
 from shm_lightning.records.samples import checked_rate, checked_samples, real_array
 from shm_lightning.records.stretch import Stretch
 
+_LOADS = ("ground", "force", "ground_across")
+
 
 @dataclass(frozen=True, eq=False)
 class Record:
@@ -29,6 +31,8 @@ class Record:
         simulated: Whether the record came from a simulator.
         faults: Channels that look broken. A result from such a record is unreliable.
         remarks: What was done to the file in reading it, for the result to say.
+        ground_across: The ground's acceleration at right angles, like `ground`. It moves a building
+            that twists, and only the search for modes uses it.
     """
 
     rate: float
@@ -41,6 +45,7 @@ class Record:
     simulated: bool = False
     faults: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()
+    ground_across: Array | None = None
 
     def __post_init__(self) -> None:
         floors = _checked_floors(self.floors, self.source)
@@ -51,13 +56,13 @@ class Record:
         object.__setattr__(self, "rate", checked_rate(self.rate, self.source))
         object.__setattr__(self, "floors", tuple(sorted(floors)))
         object.__setattr__(self, "acceleration", acceleration)
-        for field in ("ground", "force"):
+        for field in _LOADS:
             if (load := getattr(self, field)) is not None:
                 object.__setattr__(self, field, self._checked_load(load, field))
 
     def _checked_load(self, values: Any, field: str) -> Array:
         load = real_array(values, field, self.source)
-        is_ground = field == "ground"
+        is_ground = field != "force"
         if load.ndim != (1 if is_ground else 2) or len(load) != self.samples:
             raise InputError(
                 f"{self.source}: {field} has shape {load.shape}. Give it the acceleration's "
@@ -147,7 +152,7 @@ class Record:
     @property
     def signals(self) -> dict[str, Array]:
         """The time series that the record has, by attribute name."""
-        series = {"acceleration": self.acceleration, "ground": self.ground, "force": self.force}
+        series = {name: getattr(self, name) for name in ("acceleration", *_LOADS)}
         return {name: values for name, values in series.items() if values is not None}
 
     @property

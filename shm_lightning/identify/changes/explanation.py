@@ -4,6 +4,7 @@ Every nuisance is allowed a little. Any one may also be large, at its odds. The 
 modes and of the model are not known either, so several sizes of each are averaged over.
 """
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -26,7 +27,7 @@ _OUTLYING = 1.5  # χ² a feature, past which a mode's frequency or shape is tru
 _TWISTING_SHARE = 0.6  # the error of a change in frequency, where sway and twist share a mode
 # The mean and deviation of the error in a storey's loss, in logarithm. A mode that twists strains
 # one direction only in part, so it understates a loss.
-_SCALE_ERROR, _TWISTING_SCALE_ERROR = (0, 0.1), (0.15, 0.4)
+_SCALE_ERROR, _TWISTING_SCALE_ERROR = (0, 0.1), (0.25, 0.4)
 _DRAWS = 4000
 _NUDGE = 0.01
 
@@ -121,6 +122,12 @@ class Explained:
         return variances
 
     @cached_property
+    def unexplained(self) -> Array:
+        """What the likeliest causes and the usual nuisances leave of the change: (mode, feature)."""
+        left = self.change.ravel() - self.best.explained - self.nuisances @ self.best.residual()
+        return left.reshape(self.change.shape)
+
+    @cached_property
     def sizes(self) -> Array:
         """(draw, cause)."""
         return draw_sizes(self.selections, _DRAWS)
@@ -140,7 +147,9 @@ class Explained:
     def if_damaged(self, storey: int) -> tuple[float, float]:
         """The loss of log stiffness that a storey, from 1, would have, and its standard error."""
         smallest = next(n for n, c in enumerate(self.causes) if c[:2] == ("storey", storey))
-        return self.best.if_present(smallest)
+        size, error = self.best.if_present(smallest)
+        understated = math.exp(sum(_TWISTING_SCALE_ERROR)) if self.twists else 1
+        return understated * size, understated * error
 
     @property
     def common_shift(self) -> tuple[float, float]:

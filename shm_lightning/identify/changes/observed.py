@@ -55,6 +55,8 @@ class Observed:
         for n, mode in enumerate(modes[:2]):
             if _is_first_sway(mode):
                 return cls._of_modes(record, modes[n:], found.harmonics_hz)
+        if record.ground_across is not None:  # a short record cannot afford a second input
+            return cls.of(replace(record, ground_across=None), mass, band)
         return None
 
     @classmethod

@@ -29,8 +29,6 @@ def estimate_of(compared: ModalComparison, reasons: Sequence[str], directions: i
             *_of_causes(compared) * healthy.can_locate,
             *notes.of_change(survey, compared.storeys, shift),
         ]
-    unexplained = compared.explained.change.ravel() - compared.explained.best.explained
-    unexplained -= (shift.size - compared.wandering.expected) * compared.explained.predictor.common
     return Estimate.of(
         survey,
         method="spectral",
@@ -46,7 +44,7 @@ def estimate_of(compared: ModalComparison, reasons: Sequence[str], directions: i
             *(before.features[:, 1:], after.features[:, 1:]),
             *(before.damping, after.damping),
         ),
-        misfit=math.sqrt(np.mean(unexplained**2)),
+        misfit=math.sqrt(np.mean(compared.explained.unexplained**2)),
         reasons=reasons,
         notes=remarks,
         common_shift=shift.as_loss,
