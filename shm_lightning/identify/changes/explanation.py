@@ -123,7 +123,7 @@ class Explained:
 
     @cached_property
     def unexplained(self) -> Array:
-        """What the likeliest causes and the usual nuisances leave of the change: (mode, feature)."""
+        """What the likeliest causes and the usual nuisances leave: (mode, feature)."""
         left = self.change.ravel() - self.best.explained - self.nuisances @ self.best.residual()
         return left.reshape(self.change.shape)
 

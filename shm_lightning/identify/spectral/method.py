@@ -86,7 +86,8 @@ def _as_a_frame(compared: ModalComparison) -> Building | None:
     """A frame that has the healthy modes, if enough of it was seen and all else stayed the same."""
     healthy, explained = compared.healthy, compared.explained
     survey = healthy.survey
-    if 2 * min(len(set(compared.numbers)), len(healthy.floors)) < explained.storeys:
+    seen = min(len(set(compared.numbers)), len(healthy.floors))
+    if healthy.twists or 2 * seen < explained.storeys:
         return None
     nuisances = (explained.chances(kind, explained.storeys) for kind in ("soil", "mass", "gain"))
     disturbed = any(chances.sum() > 0.5 for chances in nuisances)

@@ -27,7 +27,6 @@ from shm_lightning.structures.kinds.moment_frame import moment_frame
 
 _BELOW, _ABOVE = 0.4, 1.12  # the band's ends, over the lowest and the highest mode
 _USABLE = 0.45  # of the rate: loggers filter what lies above
-_CANDIDATES = 3
 _SLIGHT = 1e-4  # the size of an effect that is being tested for
 _USUAL_COLUMN_SHARE = 0.1
 _SIGNIFICANT = 3.0  # standard errors
@@ -46,10 +45,13 @@ class Found(NamedTuple):
 
 
 class Search:
-    """The fits of one record. Starts are tried in turn until one explains it."""
+    """The fits of one record. Starts are tried in turn until one explains it.
 
-    def __init__(self, survey: Survey, record: Record) -> None:
-        self.survey, self.record = survey, record
+    `candidates` is how many of the record's likeliest first modes are tried.
+    """
+
+    def __init__(self, survey: Survey, record: Record, candidates: int) -> None:
+        self.survey, self.record, self.candidates = survey, record, candidates
         _log.info("Finding the frame in %s", record.source)
         if record.samples < 4 * FEWEST_LINES:
             raise InputError(
@@ -120,7 +122,7 @@ class Search:
     ) -> Iterator[Found]:
         if known and self._in_view(frames[0]):
             yield self._finish(frames[0], frames[0], may_free_mass)
-        for first_hz in first_mode_candidates(self.record, self.survey.mass, _CANDIDATES):
+        for first_hz in first_mode_candidates(self.record, self.survey.mass, self.candidates):
             for frame in frames:
                 centre = frame.tuned(first_hz)
                 yield self._finish(centre, self._grow(centre), may_free_mass)

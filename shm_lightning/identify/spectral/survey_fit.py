@@ -19,6 +19,7 @@ from shm_lightning.identify.spectral.uncertainty import covariance, log_bayes_fa
 from shm_lightning.identify.survey import Survey
 from shm_lightning.structures.building import Building
 
+_CANDIDATES = 3
 _VERY_STRONG = math.log(150)  # a Bayes factor, on Kass and Raftery's scale
 _log = logging.getLogger(__name__)
 
@@ -64,8 +65,11 @@ def fit_survey(survey: Survey, start: Building | None = None) -> SurveyFit:
 def _fit_survey(survey: Survey, start: Building | None) -> SurveyFit:
     first, *others = survey.all_records
     healthy, changed = len(survey.baselines), len(survey.records)
-    searches = [gaps.with_rivals(Search(survey, first).first(start))]
-    searches += [gaps.with_rivals(Search(survey, r).like(searches[0][0].fit)) for r in others]
+    tries = 1 if start else _CANDIDATES
+    searches = [gaps.with_rivals(Search(survey, first, tries).first(start))]
+    searches += [
+        gaps.with_rivals(Search(survey, r, tries).like(searches[0][0].fit)) for r in others
+    ]
     found, rivals = zip(*searches, strict=True)
     fits = [f.fit for f in found]
     prior = fits[0].prior
