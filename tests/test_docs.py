@@ -34,7 +34,11 @@ def in_a_shell(block):
 
 def test_the_readmes_first_result(shm):
     (block,) = blocks("README.md", "sh")
-    assert re.search(r"3 │ +20\.\d+%.* damaged", in_a_shell(block))
+    printed = in_a_shell(block)
+    assert re.search(r"3 │ +(20\.0|19\.9)\d%.* damaged", printed)
+    assert "Drift was worst in storey 3" in printed
+    assert "Alarm since 2026-03-2" in printed
+    assert printed.count("\nReport: ") == 4
 
 
 def test_from_files_to_a_report(shm):
