@@ -9,6 +9,7 @@ import argparse
 import shutil
 import sys
 import tempfile
+from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import product
 from pathlib import Path
@@ -18,16 +19,17 @@ import pandas as pd
 from processes import HERE
 
 sys.path.append(str(HERE.parent / "tests"))
-from seasons import bridge_frequencies, save_season, times
+from seasons import bridge_frequencies, draw_season, record_name, save_season, times
 
 from shm_lightning import monitor_structure
 from shm_lightning.monitor.judging import judge
 from shm_lightning.monitor.series import Series
-from shm_lightning.monitor.tables import TimeTable
+from shm_lightning.monitor.tables import TimeTable, read_time_table
 
 DATA = HERE.parents[1] / "shared" / "data"
 Z24_SOUND, Z24_DAMAGED = datetime(1998, 8, 5, 6), datetime(1998, 8, 7)
 WATCHED_DAYS, DAMAGED_DAYS = 120, 7
+SOUND_RECORDS = 180  # of a season
 
 
 def z24(scratch, _):
@@ -106,25 +108,41 @@ def bridges(_, seeds):
 
 
 def seasons(scratch, seeds):
-    """A month of training, two sound months, and ten records with a 10% loss in one storey."""
+    """A month of training, two sound months, and ten records with a 10% loss in each storey."""
+    runs = []
     for seed in seeds:
-        storeys, folder = 4 + seed % 7, scratch / "season"
-        storey = save_season(folder, seed, storeys, records=190, damaged=10)
-        for air in (folder / "air.csv", None):
-            options = {"site": folder / "site.yaml", "conditions": air, "out": folder / "out"}
-            result = monitor_structure(folder / "records", "2026-03-30", jobs=1, **options)
-            found = [
-                (spell.start - 179, [part["storeys"] for part in alarm.where["damaged"]])
-                for spell, alarm in zip(result.judged.alarms, result.alarms, strict=True)
-            ]
-            print(
-                f"Seed {seed}, storey {storey} of {storeys},",
-                f"{'with' if air else 'no'} temperature:",
-                f"alarms (damaged records so far, storeys) {found},",
-                f"{len(result.sensors)} sensor faults",
-                flush=True,
-            )
+        storeys, folder, rng = 4 + seed % 7, scratch / "season", np.random.default_rng(seed)
+        save_season(folder, seed, storeys, SOUND_RECORDS + 10, damaged=0)
+        building, _, days, degrees = draw_season(rng, storeys, SOUND_RECORDS + 10)
+        rng = rng.spawn(1)[0]
+        for storey, loss in enumerate(0.1 * np.eye(storeys), start=1):
+            for time, air in list(zip(times(days), degrees, strict=True))[SOUND_RECORDS:]:
+                np.save(folder / "records" / record_name(time), building.record(rng, loss, air))
+            for heat in (folder / "air.csv", None):
+                runs.append({"temperature": bool(heat)} | watch_season(folder, heat, storey))
+                print(f"Seed {seed}, storey {storey} of {storeys}:", runs[-1], flush=True)
         shutil.rmtree(folder)
+    print(pd.DataFrame(runs).groupby("temperature").agg(["count", "mean", "max"]).T)
+
+
+def watch_season(folder, heat, storey):
+    options = {"site": folder / "site.yaml", "conditions": heat, "out": folder / "out"}
+    result = monitor_structure(folder / "records", "2026-03-30", jobs=1, **options)
+    judged, sound = result.judged, slice(60, SOUND_RECORDS)
+    delays = [spell.start + 1 - SOUND_RECORDS for spell in judged.alarms]
+    places = [[part["storeys"] for part in alarm.where["damaged"]] for alarm in result.alarms]
+    air = read_time_table(heat) if heat else None
+    without = judge(replace(judged.series, shapes=None), result.healthy_until, air)
+    return {
+        "false alarms": sum(delay < 1 for delay in delays),
+        "sensor faults": len(result.sensors),
+        "outliers": float(judged.outlier[sound].mean()),
+        "sound shapes": float(np.nanmax(judged.chart.of_shapes[sound], initial=0)),
+        "records to the alarm": min((delay for delay in delays if delay > 0), default=np.nan),
+        "named": places == [[[storey]]],
+        "by frequencies": bool(without.in_alarm[SOUND_RECORDS:].any()),
+        "by shapes": bool((judged.chart.of_shapes[SOUND_RECORDS:] > 1).any()),
+    }
 
 
 if __name__ == "__main__":

@@ -88,12 +88,17 @@ def save_table(path, days, **columns):
     return path
 
 
+def draw_season(rng, storeys, records, per_day=2):
+    """A building, one of its storeys from 0, and each record's day and °C."""
+    building, storey = Building(rng, storeys), int(rng.integers(storeys))
+    days = np.arange(records) / per_day
+    return building, storey, days, weather(rng, days)
+
+
 def save_season(folder, seed, storeys, records, damaged, per_day=2, **shape):
     """`records/`, `site.yaml` and `air.csv`. Gives the storey that loses 10% in the last ones."""
     rng = np.random.default_rng(seed)
-    building, storey = Building(rng, storeys), int(rng.integers(storeys))
-    days = np.arange(records) / per_day
-    degrees = weather(rng, days)
+    building, storey, days, degrees = draw_season(rng, storeys, records, per_day)
     (folder / "records").mkdir(parents=True)
     for n, time in enumerate(times(days)):
         loss = 0.1 * np.eye(storeys)[storey] * (n >= records - damaged)

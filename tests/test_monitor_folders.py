@@ -23,6 +23,8 @@ from shm_lightning import monitor_structure as monitor
 from shm_lightning.errors import InputError
 from shm_lightning.monitor import entries, tracking
 from shm_lightning.monitor.entries import Entry
+from shm_lightning.monitor.judging import judge
+from shm_lightning.monitor.tables import TimeTable
 from shm_lightning.monitor.tracking import Pairing, track
 
 SHORT = {"seconds": 60, "rate": 50}
@@ -65,6 +67,8 @@ def test_a_season_raises_one_alarm_and_names_the_storey(shm, monkeypatch):
     assert alarm["start"] > times([45])[0].isoformat()
     assert [part["storeys"] for part in alarm["where"]["damaged"]] == [[storey]]
     assert f"Where: storey {storey}" in (run.folder / "report.html").read_text()
+    assert alarm["shapes"] > 1
+    assert "in the mode shapes alone" in (run.folder / "report.html").read_text()
     assert run.result["data"] == "simulated"
     assert not run.result["sensors"]
 
@@ -97,6 +101,7 @@ def test_the_hotels_earthquakes_raise_no_alarm(shared_data):
     by_name = monitor("records", "2020-04-03", out="no site", jobs=1)
     assert [r["f1"] for r in by_name.rows] == pytest.approx([r["f1"] for r in result.rows[:4]])
     assert "an input: ground" in by_name.notes[0]
+    assert any("Only the frequencies" in note for note in by_name.notes)
 
 
 def test_only_new_and_changed_files_are_read_and_the_result_is_that_of_one_run(read):
@@ -121,6 +126,7 @@ def test_only_new_and_changed_files_are_read_and_the_result_is_that_of_one_run(r
     second = watch()
     assert sorted(read) == [paths[3].name, paths[6].name, paths[18].name, renamed.name]
     fresh = watch("fresh")
+    assert fresh.rows[-1]["shapes"] > 0
     assert (second.rows, second.to_json()) == (fresh.rows, fresh.to_json())
     with closing(sqlite3.connect("out/history.sqlite")) as database:
         assert database.execute("PRAGMA user_version").fetchone() == (1,)
@@ -242,9 +248,9 @@ def test_each_sensor_fault_is_reported_as_that_and_is_no_alarm():
             assert words in fault.fault
 
 
-def made(hz, shapes, rng):
-    shapes = np.array(shapes) + 0.01 * rng.standard_normal(np.shape(shapes))
-    modes = np.column_stack([hz, np.full((len(hz), 2), 0.01), shapes])
+def made(hz, shapes, rng, error=0.01):
+    shapes = np.array(shapes) + error * rng.standard_normal(np.shape(shapes))
+    modes = np.column_stack([hz, np.full((len(hz), 3), [0.01, 0.01, error]), shapes])
     names = tuple("abcdefgh"[: shapes.shape[1]])
     return Entry("", "", "", channels=names, levels=np.ones(len(names)), modes=modes)
 
@@ -309,3 +315,88 @@ def test_a_ground_sensor_that_changes_places_leaves_its_records_unscored():
     series, _ = track(records, times(np.arange(16)), np.arange(16) < 10)
     assert series.faults == {n: [(("a", "c"), "are swapped")] for n in range(12, 16)}
     assert np.isnan(series.frequencies[12:]).all()
+
+
+def spring(seed, loss=0.0, spoil=lambda shapes: shapes, uneven=0.0, error=0.003, last=12):
+    """Six storeys' exact modes with noise: 40 healthy records, and 40 in weather 12 °C warmer.
+
+    The `last` ones have the loss, the spoilt shapes and the error. `uneven` is the deviation
+    between the storeys' shares of the temperature's effect.
+    """
+    rng = np.random.default_rng(seed)
+    building, rows = Building(rng, 6), np.arange(80)
+    degrees = 10 + 2 * rng.standard_normal(80) + np.interp(rows, [40, 60], [0, 12])
+    per_degree = 0.003 * uneven * rng.standard_normal(6)
+    records = []
+    for late, air in zip(rows >= 80 - last, degrees, strict=True):
+        hz, shapes = building.modes(late * loss + per_degree * (air - 10), air)
+        hz *= rng.lognormal(0, 0.002, 6)
+        entry = made(hz, shapes.T, rng, error if late else 0.003)
+        if late:
+            entry.modes[:, entries.SHAPE] = spoil(entry.modes[:, entries.SHAPE])
+        entry.modes[:, entries.SHAPE] *= rng.normal(size=(6, 1))  # any scale and sign
+        records.append(replace(entry, modes=entry.modes[rng.uniform(size=6) > 0.1]))
+    stamps = times(rows / 2)
+    series, _ = track(records, stamps, rows < 40)
+    return series, stamps[39], TimeTable(stamps, ["air"], degrees[:, None], [])
+
+
+def test_the_shapes_alone_raise_an_alarm_for_a_loss_in_any_storey():
+    sound, until, air = spring(0)
+    assert not judge(sound, until, air).alarms
+    for storey in np.eye(6):
+        damaged = spring(0, 0.1 * storey, last=10)[0]
+        judged = judge(replace(sound, shapes=damaged.shapes), until, air)
+        (alarm,) = judged.alarms
+        assert alarm.start >= 74  # no fewer than five records
+        assert not damaged.faults
+        assert judged.outlier[70:].sum() >= 5 > judged.outlier[:70].sum()
+
+
+def test_a_loss_shows_in_the_shapes_beside_a_dead_sensor_and_changed_gains():
+    factors = [1.2, 1, np.nan, 0.8, 1, 1]
+    judged = judge(*spring(1, 0.2 * np.eye(6)[3], lambda shapes: shapes * factors))
+    assert judged.chart.of_shapes[-1] > 1
+
+
+@pytest.mark.parametrize(
+    ("spoil", "fault"),
+    [
+        (lambda s: s * [1, 1, 1.3, 1, 1, 1], None),
+        (lambda s: s * [1.3, 0.8, 1.1, 0.7, 1, 1.2], None),
+        (lambda s: s * [1, 1, 1, 1, 2, 1], ("e", "its gain")),
+        (lambda s: s + np.outer(s[:, 1] - s[:, 2], [0, 0, 0.2, 0, 0, 0]), None),  # moved
+        (lambda s: s[:, [0, 1, 2, 3, 5, 4]], ("ef", "are swapped")),
+        (lambda s: s[:, [0, 2, 3, 1, 4, 5]], ("bcd", "are mixed up")),
+        (lambda s: s[:, ::-1], ("abcdef", "are mixed up")),
+        (lambda s: s * [1, -1, 1, 1, -1, 1], ("be", "are mixed up")),
+    ],
+)
+def test_what_sensors_do_to_the_shapes_is_no_alarm(spoil, fault):
+    series, until, air = spring(2, spoil=spoil)
+    judged = judge(series, until, air)
+    assert not judged.alarms
+    assert judged.scored[-12:].sum() >= 10
+    if fault:
+        found = [own for (own,) in series.faults.values()]
+        assert sum("".join(f.channels) == fault[0] and fault[1] in f.fault for f in found) >= 10
+
+
+def test_a_swap_of_two_sensors_that_move_almost_alike_is_no_alarm():
+    rng = np.random.default_rng(6)
+    shapes = np.sin(np.outer([1, 2, 3], np.pi * np.array([0.15, 0.3, 0.45, 0.46, 0.6, 0.8])))
+    records = [made([2.0, 8.0, 18.0], shapes, rng, 0.001) for _ in range(30)]
+    records += [
+        made([2.0, 8.0, 18.0], shapes[:, [0, 1, 3, 2, 4, 5]], rng, 0.001) for _ in range(12)
+    ]
+    stamps = times(np.arange(42) / 2)
+    series, _ = track(records, stamps, np.arange(42) < 30)
+    assert judge(series, stamps[29]).chart.of_shapes[-1] < 0.5
+
+
+def test_uneven_warming_and_noisier_records_are_no_alarm():
+    for seed in range(4):
+        assert np.nanmax(judge(*spring(seed, uneven=0.25)).chart.of_shapes) < 1
+    noisy = judge(*spring(0, error=0.03))
+    assert not noisy.alarms
+    assert noisy.outlier.sum() <= 2

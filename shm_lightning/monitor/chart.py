@@ -11,7 +11,9 @@ from scipy import special
 
 from shm_lightning.arrays import Array
 from shm_lightning.monitor.normal import YEAR, Expectation, unseen_season
+from shm_lightning.monitor.shapes import Shapes
 from shm_lightning.monitor.statistics import (
+    MEDIAN_VARIANCE,
     Covariance,
     correlation,
     correlation_time,
@@ -34,7 +36,7 @@ _RISE = 0.7  # of a rise, which is put down to chance: damage lowers frequencies
 _PRIOR_DAYS = 10  # what the assumptions below are worth
 _EXCURSIONS = 3  # of the healthy period, which widen the limit each in its own direction
 _CLEAR = 0.6  # of the limit
-_MEDIAN = 1.5  # a median's variance over a mean's
+_SHAPES_SHARE = 0.1  # of both rates, which the shapes may add
 
 # Assumed, as standard deviations: drift too slow for the healthy period to show.
 _DRIFT, _DRIFT_DAYS = 0.2, 50.0  # of a mode's noise; more where the period is under so many days
@@ -54,7 +56,8 @@ class Change(NamedTuple):
 
     Attributes:
         size: The median itself, (row, mode).
-        ratio: Its Mahalanobis distance over the limit, (row,).
+        ratio: Its Mahalanobis distance over the limit, or the shapes' where that is more, (row,).
+        of_shapes: The shapes' distance over their limit; NaN where they cannot tell, (row,).
         frozen: Where it is a stiffening that frost may explain, (row,).
         detectable: The fall in one mode alone that would now reach the limit, (mode,).
     """
@@ -62,6 +65,7 @@ class Change(NamedTuple):
     window: int
     size: Array
     ratio: Array
+    of_shapes: Array
     frozen: Array
     detectable: Array
 
@@ -71,7 +75,8 @@ class Chart:
     """Each record's Mahalanobis distance and limit, (row,), and the changes that last.
 
     Attributes:
-        score: NaN where a record has no frequency.
+        score: Of its frequencies, or of its shapes on the same scale where that is more. NaN
+            where a record has no frequency.
         deviation: The standard deviation of a sound record's residual, (row, mode).
         changes: By window, the longest first.
     """
@@ -84,8 +89,16 @@ class Chart:
     @property
     def lasting(self) -> Array:
         """The largest of the windows' ratios, less those that frost may explain, (row,)."""
-        ratios = np.fmax.reduce([np.where(c.frozen, np.nan, c.ratio) for c in self.changes])
-        return np.where(np.isfinite(self.score), ratios, np.nan)
+        return self._largest([change.ratio for change in self.changes])
+
+    @property
+    def of_shapes(self) -> Array:
+        """The same of the shapes alone; NaN where they cannot tell, (row,)."""
+        return self._largest([change.of_shapes for change in self.changes])
+
+    def _largest(self, ratios: list[Array]) -> Array:
+        thawed = np.where([change.frozen for change in self.changes], np.nan, ratios)
+        return np.where(np.isfinite(self.score), np.fmax.reduce(thawed), np.nan)
 
     def alarms(self, healthy: Array) -> list[Spell]:
         """Raised above a ratio of one, and cleared after a window of records well below it."""
@@ -102,7 +115,12 @@ class Chart:
 
 
 def control_chart(
-    y: Array, errors: Array, expected: Expectation, healthy: Array, days: Array
+    y: Array,
+    errors: Array,
+    expected: Expectation,
+    healthy: Array,
+    days: Array,
+    shapes: Shapes | None,
 ) -> Chart:
     """`errors` are the standard errors of `y`, or zeros. Only the past enters any later row."""
     residual, level = y - expected.mean, expected.mean.mean(1)
@@ -117,15 +135,17 @@ def control_chart(
     terms = [(size, correlation(trained, independent))]
     score = Covariance(terms, own, expected.shared).distance(residual)
     limit = _limit(residual, OUTLIER_RATE, count - 1)
-    if count * OUTLIER_RATE > 0.5:  # enough rows to show tails heavier than a Gaussian's
-        limit *= max(1, np.quantile((score / limit)[healthy], 1 - 2 * OUTLIER_RATE))
+    limit *= _heavy_tails((score / limit)[healthy])
+    if shapes:
+        ratio = _over_limit(shapes.single(), _SHAPES_SHARE * OUTLIER_RATE, count - 1)
+        score = np.maximum(score, limit * np.nan_to_num(ratio) / _heavy_tails(ratio[healthy]))
 
     gaps = np.diff(np.unique(days[healthy]))
     step = float(np.median(gaps)) if len(gaps) else 1.0
     margins: dict[int, float] = {}
     for length, margin in _WINDOWS:
         margins.setdefault(max(FEWEST_RECORDS, min(round(length / step), count) | 1), margin)
-    residuals = _Residuals(y, expected, size, vague, healthy, days, step)
+    residuals = _Residuals(y, expected, size, vague, healthy, days, step, shapes)
     changes = [residuals.change(window, margin) for window, margin in margins.items()]
     return Chart(score, limit, np.sqrt(size**2 + own**2 + expected.shared**2), changes)
 
@@ -147,6 +167,7 @@ class _Residuals:
     healthy: Array
     days: Array
     step: float
+    shapes: Shapes | None
 
     def change(self, window: int, margin: float) -> Change:
         expected, healthy = self.expected, self.healthy
@@ -160,7 +181,8 @@ class _Residuals:
 
         change, size = lately(residual), lately(self.size)
         chance = FALSE_ALARMS_A_YEAR * window * self.step / (_LOOKS * YEAR)
-        nominal = _limit(change, min(chance, OUTLIER_RATE / 5), freedom)[:, None]
+        chance = min(chance, OUTLIER_RATE / 5)
+        nominal = _limit(change, chance, freedom)[:, None]
         noise, drift = _median_covariances((residual / self.size)[healthy], window, span)
         terms = [(size, noise), (size * self._growth(span), drift)]
         scale = np.sqrt(sum(sizes**2 * np.diag(pattern) for sizes, pattern in terms))
@@ -182,18 +204,25 @@ class _Residuals:
         distance = covariance.distance(change)
         limit = nominal[:, 0] * np.nanmax((distance / nominal[:, 0])[healthy], initial=margin)
 
+        of_shapes = np.full(len(change), np.nan)
+        if self.shapes:
+            apart = self.shapes.lasting(window, self._growth(span), once)
+            of_shapes = _over_limit(apart, _SHAPES_SHARE * chance, freedom)
+            of_shapes /= np.nanmax(of_shapes[healthy], initial=margin)
+        ratio = np.fmax(distance / limit, of_shapes)
+
         # Frost raises most modes, though not alike, and lowers none.
         moved = lately(self.y - median(self.y[healthy])) / scale
         risen = (2 * (moved > 1).sum(1) > np.isfinite(moved).sum(1)) & ~(moved < -3).any(1)
         signed = np.nan_to_num(change / np.hypot(scale, own))
         upward = signed.max(1) > -1.5 * signed.min(1)
-        frozen = expected.may_freeze & upward & risen & (distance > limit)
+        frozen = expected.may_freeze & upward & risen & (ratio > 1)
 
         last = np.flatnonzero(np.isfinite(residual).any(1))[-1]
         each = np.where(np.isfinite(change[last]), np.eye(len(noise)), np.nan)
         per_unit = covariance._replace(own=own).at(np.full(len(each), last)).distance(each)
         detectable = limit[last] / np.where(per_unit > 0, per_unit, np.nan)
-        return Change(window, change, distance / limit, frozen, detectable)
+        return Change(window, change, ratio, of_shapes, frozen, detectable)
 
     def _growth(self, span: float) -> Array:
         """The drift to expect over that which `span` healthy days have shown, (row, 1).
@@ -237,6 +266,21 @@ def _limit(residual: Array, chance: float, freedom: int) -> Array:
     return limits[np.maximum(np.isfinite(residual).sum(1), 1) - 1]
 
 
+def _over_limit(deviations: Array, chance: float, freedom: int) -> Array:
+    """The distance of each row's standardised values, over its limit, (row,)."""
+    distance = np.hypot.reduce(np.nan_to_num(deviations), axis=1)
+    ratio = distance / _limit(deviations, chance, freedom)
+    return np.where(np.isfinite(deviations).any(1), ratio, np.nan)
+
+
+def _heavy_tails(ratios: Array) -> float:
+    """A factor on the outliers' limit, where enough healthy rows show more than a Gaussian's."""
+    ratios = ratios[np.isfinite(ratios)]
+    if len(ratios) * OUTLIER_RATE <= 0.5:
+        return 1.0
+    return max(1.0, float(np.quantile(ratios, 1 - 2 * OUTLIER_RATE)))
+
+
 def _median_covariances(trained: Array, window: int, span: float) -> tuple[Array, Array]:
     """Of a running median of standardised residuals over `span` days, each (mode, mode).
 
@@ -246,8 +290,8 @@ def _median_covariances(trained: Array, window: int, span: float) -> tuple[Array
     noise = scatter(steps(trained)).clip(max=1)
     shown = min(window, max(FEWEST_RECORDS, len(trained) // 8))  # a window that fits many times
     medians = running_median(trained, shown)
-    by_chance = _MEDIAN * noise**2 / shown * (1 + np.sqrt(shown / counts))
+    by_chance = MEDIAN_VARIANCE * noise**2 / shown * (1 + np.sqrt(shown / counts))
     drift = np.sqrt(np.fmax(scatter(medians) ** 2 - by_chance, 0))
-    fast = np.sqrt(_MEDIAN * noise**2 / window + _DRIFT**2 * (1 + _DRIFT_DAYS / span))
+    fast = np.sqrt(MEDIAN_VARIANCE * noise**2 / window + _DRIFT**2 * (1 + _DRIFT_DAYS / span))
     of_noise = correlation(steps(trained), len(trained) / 2) * np.outer(fast, fast)
     return of_noise, correlation(medians, len(trained) / shown) * np.outer(drift, drift)

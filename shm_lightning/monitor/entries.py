@@ -20,7 +20,9 @@ from shm_lightning.records.reading import read_recording
 from shm_lightning.records.recording import Recording
 from shm_lightning.records.site import Site
 
-FREQUENCY, ERROR, DAMPING, SHAPE = 0, 1, 2, slice(3, None)  # the columns of `Entry.modes`
+# The columns of `Entry.modes`: so many single numbers, and then the shape.
+FREQUENCY, ERROR, DAMPING, SHAPE_ERROR = range(SCALARS := 4)
+SHAPE = slice(SCALARS, None)
 _PASSING = (OSError, ImportError, MemoryError)  # faults of the machine, and not of the file
 
 
@@ -35,8 +37,8 @@ class Entry:
         problem: Why it could not be used, or None.
         inputs: Those of the channels that are the ground's or a force.
         levels: Each channel's standard deviation, (channel,).
-        modes: (mode, 3 + channel): Hz, its standard error, damping, and the shape, which has NaN
-            for inputs and broken channels.
+        modes: (mode, 4 + channel): Hz, its standard error, damping, the shape's relative standard
+            error, and the shape, which has NaN for inputs and broken channels.
     """
 
     name: str
@@ -48,7 +50,7 @@ class Entry:
     inputs: tuple[str, ...] = ()
     faults: tuple[SensorFault, ...] = ()
     levels: Array = field(default_factory=lambda: np.empty(0))
-    modes: Array = field(default_factory=lambda: np.empty((0, 3)))
+    modes: Array = field(default_factory=lambda: np.empty((0, SCALARS)))
 
 
 def stamp_of(path: Path) -> str:
@@ -121,16 +123,17 @@ def _analysed(entry: Entry, recording: Recording, site: Site | None) -> Entry:
     is_input = np.array([channel.is_input for channel in recording.channels])
     is_load = is_input & bool(site is None or site.excitation != "ambient")
     responses = ~broken & ~is_input
-    modes = np.empty((0, 3 + len(names)))
+    modes = np.empty((0, SCALARS + len(names)))
     if responses.any() and not (broken & is_load).any():
         sound = recording
         if broken.any():
             channels = tuple(recording.channels[n] for n in np.flatnonzero(~broken))
             sound = replace(recording, values=recording.values[:, ~broken], channels=channels)
         found = analyse_modes(sound, site).found.modes
-        modes = np.full((len(found), 3 + len(names)), np.nan)
+        modes = np.full((len(found), SCALARS + len(names)), np.nan)
         for row, mode in zip(modes, found, strict=True):
             row[[FREQUENCY, ERROR, DAMPING]] = mode.frequency_hz, mode.frequency_error, mode.damping
+            row[SHAPE_ERROR] = np.linalg.norm(mode.shape_error) / np.linalg.norm(mode.shape)
             row[SHAPE][responses] = mode.shape
     return replace(
         entry,

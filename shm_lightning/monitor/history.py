@@ -16,7 +16,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from shm_lightning.errors import InputError
-from shm_lightning.monitor.entries import Entry
+from shm_lightning.monitor.entries import SCALARS, Entry
 from shm_lightning.monitor.series import SensorFault
 
 FILE = "history.sqlite"
@@ -161,7 +161,7 @@ def _decoded(row: tuple[Any, ...]) -> Kept:
         inputs,
         faults,
         np.frombuffer(levels, "<f8"),
-        np.frombuffer(modes, "<f8").reshape(-1, 3 + len(names)),
+        np.frombuffer(modes, "<f8").reshape(-1, SCALARS + len(names)),
     )
     return Kept(entry, settings, version)
 

@@ -1,4 +1,4 @@
-"""From frequencies through time, and any conditions, to outliers and alarms."""
+"""From modes through time, and any conditions, to outliers and alarms."""
 
 from dataclasses import dataclass, fields
 from datetime import datetime
@@ -7,10 +7,11 @@ import numpy as np
 
 from shm_lightning.arrays import Array
 from shm_lightning.errors import InputError
-from shm_lightning.monitor.chart import Chart, Spell, control_chart
+from shm_lightning.monitor.chart import FEWEST_RECORDS, Chart, Spell, control_chart
 from shm_lightning.monitor.conditions import Conditions, conditions_at
 from shm_lightning.monitor.normal import Causes, Expectation, expect
 from shm_lightning.monitor.series import FEWEST_HEALTHY, Series
+from shm_lightning.monitor.shapes import Shapes
 from shm_lightning.monitor.tables import TimeTable
 from shm_lightning.monitor.times import first_zone, in_days, not_after
 
@@ -99,7 +100,11 @@ def judge(series: Series, healthy_until: datetime, table: TimeTable | None = Non
 
     low, high = np.nanmin(present[healthy], axis=0), np.nanmax(present[healthy], axis=0)
     beyond = ((present < low) | (present > high)).any(1)
-    chart = control_chart(y, series.errors[:, watched], expected, healthy, days)
+    shapes = None
+    if series.shapes is not None and series.shape_errors is not None:
+        entries, errors = series.shapes[:, watched], series.shape_errors[:, watched]
+        shapes = Shapes.of(entries, errors, y, healthy, FEWEST_RECORDS)
+    chart = control_chart(y, series.errors[:, watched], expected, healthy, days, shapes)
     return Judgement(
         series,
         days,

@@ -26,12 +26,14 @@ class Alarm(NamedTuple):
         end: When it was cleared; None while it lasts.
         change: Each mode's relative change of frequency when it was raised.
         where: With a site file's structure, what `shm identify` found.
+        shapes: The mode shapes' lasting change over its limit then; None where they cannot tell.
     """
 
     start: datetime
     end: datetime | None
     change: dict[str, float]
     where: dict[str, Any] | None
+    shapes: float | None
 
 
 class SensorSpell(NamedTuple):
@@ -97,6 +99,7 @@ class Monitoring:
             None if spell.end is None else times[spell.end],
             {name: round(size, 5) for name, size in sizes if np.isfinite(size)},
             self.locations.get(spell.start),
+            _cells(judged.chart.of_shapes[[spell.start]])[0],
         )
 
     @cached_property
@@ -149,6 +152,7 @@ class Monitoring:
             "healthy": judged.healthy.astype(int).tolist(),
         }
         if series.records:
+            columns["shapes"] = _cells(chart.of_shapes)
             columns["record"] = [n.encode(errors="replace").decode() for n in series.records]
             columns["sensor"] = [
                 "; ".join(map(describe, series.faults.get(row, ()))) for row in range(len(outlier))
@@ -175,7 +179,13 @@ class Monitoring:
                 "seasons that it has not seen, the limits are wider and the false-alarm rate is "
                 "less sure."
             )
-        if judged.conditions is None:
+        by_shapes = np.isfinite([c.of_shapes[-FEWEST_RECORDS:] for c in judged.chart.changes]).any()
+        if series.records and not by_shapes:
+            notes.append(
+                "Only the frequencies can now raise an alarm. The shapes need three sound "
+                f"channels, and two modes in {FEWEST_RECORDS} healthy records and in the latest."
+            )
+        if judged.conditions is None and not by_shapes:
             notes.append(
                 "With no conditions, a modest fall that all modes share is taken for weather."
             )
@@ -208,7 +218,9 @@ class Monitoring:
 
     def to_json(self) -> dict[str, Any]:
         """The content of `result.json`."""
-        judged = self.judged
+        judged, alarms = self.judged, [_plain(alarm._asdict()) for alarm in self.alarms]
+        if not judged.series.records:  # a table has none
+            alarms = [{k: v for k, v in alarm.items() if k != "shapes"} for alarm in alarms]
         return {
             "schema": 1,
             "status": self.status,
@@ -216,7 +228,7 @@ class Monitoring:
             "notes": self.notes,
             "data": "simulated" if self.simulated else "measured",
             "healthy_until": self.healthy_until.isoformat(timespec="seconds"),
-            "alarms": [_plain(alarm._asdict()) for alarm in self.alarms],
+            "alarms": alarms,
             "false_alarms_a_year": FALSE_ALARMS_A_YEAR,
             "records": {
                 "all": len(judged.days),

@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import optimize
 
 from shm_lightning.arrays import Array
 from shm_lightning.monitor.series import SensorFault
 from shm_lightning.monitor.statistics import median, scatter
 
-NEAR = 0.15  # in log frequency: a mode that may be a track's, whatever its shape
+_NEAR = 0.15  # in log frequency: a mode that may be a track's, whatever its shape
 _BETTER = np.log(4)  # by which a correction must lower the shapes' misfit
 _AS_GOOD = np.log(2)
 _GAIN = 1.5  # damage seldom moves one entry of every shape by this factor
@@ -29,18 +30,19 @@ class Mended(NamedTuple):
 
 
 def mend_shapes(
-    shapes: Array, reference: Array, near: Array, floor: Array, names: Sequence[str]
+    shapes: Array, reference: Array, apart: Array, floor: Array, names: Sequence[str]
 ) -> Mended | None:
     """The one fault, if any, that explains why `shapes` are unlike the tracks'.
 
     Args:
         shapes: (mode, channel), of unit length.
         reference: (track, channel), likewise.
-        near: Which modes could be which tracks', (track, mode).
+        apart: How far each mode is from each track in log frequency, (track, mode).
         floor: The misfit, 1 − MAC, that a sound record may have, (track,).
     """
-    tried = near.any(1)
-    reference, near, floor = reference[tried], near[tried], floor[tried]
+    tried = (apart < _NEAR).any(1)
+    reference, apart, floor = reference[tried], apart[tried], floor[tried]
+    near = apart < _NEAR
     if len(names) < 2 or not tried.any():
         return None
 
@@ -59,6 +61,10 @@ def mend_shapes(
     without = costs(others) if len(names) > 2 else np.array([np.inf])
 
     mended, exact = shapes.copy(), min(swapped.min(), reversed_.min())
+    rewired, moved = _rewired(shapes, reference, apart)
+    simpler = min(unmended - _BETTER, exact - _AS_GOOD, without.min() - _AS_GOOD)
+    if len(reference) > 1 and costs((reference @ rewired.T) ** 2) < min(simpler, _BETTER):
+        return Mended(rewired, SensorFault(tuple(names[n] for n in moved), "are mixed up"))
     if exact < min(unmended - _BETTER, without.min() + _AS_GOOD):
         if swapped.min() < reversed_.min():
             i, j = first[swapped.argmin()], second[swapped.argmin()]
@@ -74,6 +80,21 @@ def mend_shapes(
             mended[:, n] = np.nan
             return Mended(mended, SensorFault((names[n],), "has failed, moved or changed its gain"))
     return None
+
+
+def _rewired(shapes: Array, reference: Array, apart: Array) -> tuple[Array, list[int]]:
+    """The shapes in the channels' likeliest order and signs, and the channels that this changes.
+
+    Where several cables have changed places the shapes pair no modes, so the frequencies must.
+    """
+    ours, theirs = optimize.linear_sum_assignment(np.minimum(apart, _NEAR))
+    before, now = reference[ours], shapes[theirs]
+    order = optimize.linear_sum_assignment(np.abs(before).T @ np.abs(now), maximize=True)[1]
+    # Each product has its mode's sign times its channel's.
+    signs = np.sign(np.linalg.svd(before * now[:, order], full_matrices=False)[2][0])
+    signs *= np.copysign(1, signs.sum())
+    moved = (order != np.arange(len(order))) | (signs < 0)
+    return shapes[:, order] * signs, np.flatnonzero(moved).tolist()
 
 
 def _gain(shapes: Array, reference: Array, channel: int) -> float:

@@ -1,4 +1,4 @@
-"""Frequencies through time, from a table or from a folder of records."""
+"""Modes through time, from a table or from a folder of records."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -35,6 +35,8 @@ class Series:
         amplitude: Each record's shaking over the healthy period's usual, (row,).
         damping: The ratios, (row, mode).
         faults: By row, for those that have any.
+        shapes: Of unit length, (row, mode, channel); NaN also for inputs and channels at fault.
+        shape_errors: The length of their standard errors, (row, mode).
     """
 
     times: list[datetime]
@@ -46,3 +48,5 @@ class Series:
     amplitude: Array | None = None
     damping: Array | None = None
     faults: dict[int, list[SensorFault]] = field(default_factory=dict)
+    shapes: Array | None = None
+    shape_errors: Array | None = None

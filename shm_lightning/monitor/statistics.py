@@ -8,6 +8,7 @@ import pandas as pd
 from shm_lightning.arrays import Array
 
 TINY = 1e-5  # in log frequency: no scatter is taken to be smaller
+MEDIAN_VARIANCE = 1.5  # over a mean's
 _SPIKE = 5.0  # standard deviations
 _BIN_ROWS, _MOST_BINS = 100, 12
 _CELLS = 2_000_000  # of covariance matrices in memory at a time

@@ -12,8 +12,16 @@ import numpy as np
 
 from shm_lightning.arrays import Array
 from shm_lightning.modal.shapes import pair_modes
-from shm_lightning.monitor.entries import DAMPING, ERROR, FREQUENCY, SHAPE, Entry
-from shm_lightning.monitor.sensors import NEAR, level_faults, mend_shapes
+from shm_lightning.monitor.entries import (
+    DAMPING,
+    ERROR,
+    FREQUENCY,
+    SCALARS,
+    SHAPE,
+    SHAPE_ERROR,
+    Entry,
+)
+from shm_lightning.monitor.sensors import level_faults, mend_shapes
 from shm_lightning.monitor.series import FEWEST_HEALTHY, SensorFault, Series, Skipped
 from shm_lightning.monitor.statistics import median, scatter, steps
 
@@ -80,7 +88,7 @@ def track(
     faults: dict[int, list[SensorFault]] = {}
     for row, channels, fault in seen:
         faults.setdefault(row, []).append(SensorFault(tuple(channels), fault))
-    found = _gathered(entries, np.array(chosen, int))
+    found = _gathered([modes for _, modes in aligned], np.array(chosen, int))
     foreign = [entry for entry in entries if set(names).isdisjoint(entry.channels)]
     series = Series(
         times,
@@ -92,6 +100,8 @@ def track(
         amplitude,
         found[:, :, DAMPING],
         faults,
+        _sound_shapes(found[:, :, SHAPE], tracks, names, faults),
+        found[:, :, SHAPE_ERROR].clip(max=1),
     )
     return series, pairing
 
@@ -104,11 +114,23 @@ def _digest(trained: Sequence[Entry], paired: Sequence[Entry]) -> str:
     return digest.hexdigest()
 
 
-def _gathered(entries: Sequence[Entry], chosen: Array) -> Array:
-    """Each track's frequency, error and damping, (row, track, 3), with NaN where it was missed."""
-    modes = np.vstack([*(entry.modes[:, :3] for entry in entries), np.full(3, np.nan)])
-    starts = np.cumsum([0, *(len(entry.modes) for entry in entries[:-1])])
+def _gathered(records: Sequence[Array], chosen: Array) -> Array:
+    """Each track's mode, (row, track, column), with NaN where it was missed."""
+    modes = np.vstack([*records, np.full(records[0].shape[1], np.nan)])
+    starts = np.cumsum([0, *map(len, records[:-1])])
     return modes[np.where(chosen < 0, -1, starts[:, None] + chosen)]
+
+
+def _sound_shapes(
+    shapes: Array, tracks: Tracks, names: Sequence[str], faults: dict[int, list[SensorFault]]
+) -> Array:
+    """Without the channels at fault, and with the tracks' signs, (row, track, channel)."""
+    sound = np.ones((len(shapes), 1, len(names)))
+    for row, own in faults.items():
+        blamed = {name for fault in own for name in fault.channels}
+        sound[row] = [np.nan if name in blamed else 1 for name in names]
+    shapes = _unit(shapes * sound)
+    return shapes * np.copysign(1, np.nansum(shapes * tracks.shapes, axis=2, keepdims=True))
 
 
 def _aligned(entry: Entry, names: tuple[str, ...]) -> tuple[Array, Array]:
@@ -117,7 +139,8 @@ def _aligned(entry: Entry, names: tuple[str, ...]) -> tuple[Array, Array]:
         return entry.levels, entry.modes
     order = np.array([entry.channels.index(n) if n in entry.channels else -1 for n in names])
     shapes = np.where(order < 0, np.nan, entry.modes[:, SHAPE][:, order])
-    return np.where(order < 0, np.nan, entry.levels[order]), np.hstack([entry.modes[:, :3], shapes])
+    levels = np.where(order < 0, np.nan, entry.levels[order])
+    return levels, np.hstack([entry.modes[:, :SCALARS], shapes])
 
 
 @dataclass
@@ -142,8 +165,8 @@ class _Follower:
         used = np.flatnonzero(np.isfinite(shapes[0] + tracks.shapes[0]))
         shapes, reference = _unit(shapes[:, used]), _unit(tracks.shapes[:, used])
         names = [self.names[n] for n in used]
-        near = np.abs(np.log(expected[:, None] / hz)) < NEAR
-        if mended := mend_shapes(shapes, reference, near, tracks.misfit, names):
+        apart = np.abs(np.log(expected[:, None] / hz))
+        if mended := mend_shapes(shapes, reference, apart, tracks.misfit, names):
             shapes, faults = mended.shapes, [mended.fault]
         elif by_level and not (blamed := np.isin(names, by_level.channels)).all():
             shapes = np.where(blamed, np.nan, shapes)
@@ -175,9 +198,9 @@ def _learn(records: Sequence[Array], names: Sequence[str]) -> Tracks:
     usual = Counter(channels).most_common(1)[0][0] if channels else None
     records = [m for m in records if len(m) and np.isfinite(m[0, SHAPE]).tobytes() == usual]
     groups: list[list[Array]] = []
-    centres = np.empty((0, 3 + len(names)))
+    centres = np.empty((0, SCALARS + len(names)))
     for modes in records:
-        left = np.column_stack([modes[:, :3], _unit(modes[:, SHAPE])])
+        left = np.column_stack([modes[:, :SCALARS], _unit(modes[:, SHAPE])])
         sizes = np.array([len(group) for group in groups])
         common = 2 * sizes >= sizes.max(initial=0)
         # Common groups choose first, so that a peak that once split cannot halve a track.
@@ -197,7 +220,7 @@ def _learn(records: Sequence[Array], names: Sequence[str]) -> Tracks:
     kept = [np.array(group) for group in groups if len(group) >= fewest]
     kept = [group for group in kept if scatter(steps(np.log(group[:, :1])))[0] < _ERRATIC]
     kept.sort(key=lambda group: np.median(group[:, FREQUENCY]))
-    centres = np.array([median(group) for group in kept]).reshape(len(kept), 3 + len(names))
+    centres = np.array([median(group) for group in kept]).reshape(len(kept), SCALARS + len(names))
     shapes = _unit(centres[:, SHAPE])
     misfits = [
         np.quantile(1 - np.nansum(group[:, SHAPE] * shape, axis=1) ** 2, 0.75)

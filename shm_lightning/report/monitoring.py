@@ -24,6 +24,11 @@ def monitoring_files(result: Monitoring, origin: Provenance) -> dict[str, bytes]
             for alarm in result.alarms
         ],
     }
+    if any(alarm.shapes is not None for alarm in result.alarms):
+        alarms["Shapes' change"] = [
+            "" if alarm.shapes is None else f"{alarm.shapes:.1f} times its limit"
+            for alarm in result.alarms
+        ]
     if result.locations:
         alarms["Where"] = [_where(alarm.where or {}) for alarm in result.alarms]
     spells = result.sensors[-_MOST_ROWS:]

@@ -63,7 +63,7 @@ class _Plot(Chart):
 
 
 def control_charts(judged: Judgement) -> list[Chart]:
-    """Each record's distance over its limit, and the lasting change's."""
+    """Each record's distance over its limit, the lasting change's, and the shapes' part in that."""
     time, days, chart = _time_axis(judged), judged.days, judged.chart
 
     def empty(title: str, values: Array) -> _Plot:
@@ -77,10 +77,15 @@ def control_charts(judged: Judgement) -> list[Chart]:
 
     single = empty("One record", ratios := chart.score / chart.limit)
     single.records(judged, days, ratios)
-    lasting = empty("Lasting change", ratios := chart.lasting)
-    for rows in _stretches(days, ratios):
-        lasting.line(days[rows], ratios[rows], "black")
-    return [single, lasting]
+    plots: list[Chart] = [single]
+    lasting = {"Lasting change": chart.lasting}
+    if np.isfinite(chart.of_shapes).any():
+        lasting["Lasting change in the mode shapes alone"] = chart.of_shapes
+    for title, ratios in lasting.items():
+        plots.append(plot := empty(title, ratios))
+        for rows in _stretches(days, ratios):
+            plot.line(days[rows], ratios[rows], "black")
+    return plots
 
 
 def frequency_charts(judged: Judgement) -> list[list[Chart]]:
