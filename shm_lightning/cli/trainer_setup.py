@@ -76,9 +76,13 @@ def check_watchers(trainer: Any) -> None:
     every = trainer.check_val_every_n_epoch
     rare = every > 1 and (0 <= (trainer.max_epochs or -1) < every or not trainer.limit_val_batches)
     for callback in _watchers(trainer.callbacks) if rare else ():
-        own = vars(callback)
-        by_epoch = own.get("_check_on_train_epoch_end") or own.get("_save_on_train_epoch_end")
-        if not (by_epoch or own.get("_every_n_train_steps") or own.get("_train_time_interval")):
+        settings = vars(callback)
+        by_epoch = settings.get("_check_on_train_epoch_end") or settings.get(
+            "_save_on_train_epoch_end"
+        )
+        if not (
+            by_epoch or settings.get("_every_n_train_steps") or settings.get("_train_time_interval")
+        ):
             raise InputError(
                 f"{type(callback).__name__} acts after a validation, and this fit would never "
                 f"validate: trainer.check_val_every_n_epoch is {every}. Set that to 1."

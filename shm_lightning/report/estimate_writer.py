@@ -47,8 +47,8 @@ class EstimateWriter(Callback):
     def _write(self, trainer: Trainer, model: Any) -> None:
         self.estimate = model.estimate()
         files = result_files(self.estimate, self.true_loss)
-        if own := model.equation.own_values():
-            values = {"equation": {name: value.tolist() for name, value in own.items()}}
+        if learned := model.equation.custom_values():
+            values = {"equation": {name: value.tolist() for name, value in learned.items()}}
             files["result.json"] = as_json(json.loads(files["result.json"]) | values)
         publish(files, self.folder)
         log_figures(trainer, self.folder)

@@ -18,14 +18,14 @@ _opened: list[dict[str, int]] = []  # for the trial that is running: each file's
 
 
 @contextmanager
-def files_read(own: Path) -> Iterator[dict[str, Any]]:
+def files_read(outputs: Path) -> Iterator[dict[str, Any]]:
     """Gives a dict, filled at the end with the fingerprints of what was opened or imported.
 
     Names that are put in it meanwhile get theirs too. Modules from the working folder are unloaded
     again, or a worker that outlives an edit would run the old code.
 
     Args:
-        own: A folder of outputs, which do not count.
+        outputs: A folder of outputs, which do not count.
     """
     _listen()
     importlib.invalidate_caches()
@@ -43,7 +43,9 @@ def files_read(own: Path) -> Iterator[dict[str, Any]]:
                 found[file] = None
                 if name not in before and Path(file).is_relative_to(Path.cwd()):
                     del sys.modules[name]
-    files = [n for n in opened if Path(n).is_file() and not Path(n).is_relative_to(own.absolute())]
+    files = [
+        n for n in opened if Path(n).is_file() and not Path(n).is_relative_to(outputs.absolute())
+    ]
     for name in [*found, *files]:
         changed = name in files and Path(name).stat().st_mtime_ns != opened[name]
         found[name] = None if changed else _fingerprint(name)

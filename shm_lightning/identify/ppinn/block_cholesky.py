@@ -27,17 +27,17 @@ class BlockCholesky:
     def forward(self, sides: Tensor) -> Tensor:
         """L⁻¹ sides, for (row, side)."""
         result = sides.clone(memory_format=torch.contiguous_format)
-        for diagonal, below, own, lower in self._steps(result):
-            own.copy_(torch.linalg.solve_triangular(diagonal, own, upper=False))
-            lower.addmm_(below, own, alpha=-1)
+        for diagonal, below, beside, lower in self._steps(result):
+            beside.copy_(torch.linalg.solve_triangular(diagonal, beside, upper=False))
+            lower.addmm_(below, beside, alpha=-1)
         return result
 
     def backward(self, sides: Tensor) -> Tensor:
         """L⁻ᵀ sides."""
         result = sides.clone(memory_format=torch.contiguous_format)
-        for diagonal, below, own, lower in reversed(self._steps(result)):
-            own.addmm_(below.T, lower, alpha=-1)
-            own.copy_(torch.linalg.solve_triangular(diagonal.T, own, upper=True))
+        for diagonal, below, beside, lower in reversed(self._steps(result)):
+            beside.addmm_(below.T, lower, alpha=-1)
+            beside.copy_(torch.linalg.solve_triangular(diagonal.T, beside, upper=True))
         return result
 
     def _steps(self, sides: Tensor) -> list[tuple[Tensor, Tensor, Tensor, Tensor]]:

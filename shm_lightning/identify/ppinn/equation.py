@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from shm_lightning.arrays import Array
 from shm_lightning.identify.ppinn.motion import EquationOfMotion
-from shm_lightning.identify.ppinn.own_equation import OwnEquation
+from shm_lightning.identify.ppinn.custom_equation import CustomEquation
 from shm_lightning.identify.ppinn.problem import Problem, loaded_floors
 from shm_lightning.structures.building import Building
 from shm_lightning.structures.energy import Energy, natural_modes
@@ -35,7 +35,7 @@ class Equation(nn.Module):
         problem: The undamaged frame, and which of its parameters are learned.
         scales: What to divide by.
         damping: ζ, (mode,); None to learn it.
-        own: A user's equation, whose `departure` from this one adds to the forces.
+        custom: A user's equation, whose `departure` from this one adds to the forces.
     """
 
     logs: Tensor
@@ -51,7 +51,7 @@ class Equation(nn.Module):
         problem: Problem,
         scales: Scales,
         damping: Array | None,
-        own: EquationOfMotion | None = None,
+        custom: EquationOfMotion | None = None,
     ) -> None:
         super().__init__()
         frame, survey, prior = problem.frame, problem.survey, problem.prior
@@ -60,8 +60,8 @@ class Equation(nn.Module):
         self.others = slice(frame.storeys, len(prior.labels))
         self.shaken = survey.excitation == "ground"
         self.has_beams = any(name not in ("stiffness", "mass") for name in prior.unknowns)
-        self.is_plain = self.records == 1 and prior.unknowns == ("stiffness",) and own is None
-        self.own = None if own is None else OwnEquation(own, scales)
+        self.is_plain = self.records == 1 and prior.unknowns == ("stiffness",) and custom is None
+        self.custom = None if custom is None else CustomEquation(custom, scales)
         self.damped = damping is None or bool(damping.any())
         gaussian = prior.two_states(self.healthy, len(survey.records))
         # Left free, an unknowable storey would soften so that the learned ground absorbs noise.
@@ -80,7 +80,7 @@ class Equation(nn.Module):
 
         modes = frame.freedoms if damping is None else 0
         self.ratios = slice(self.others.stop, self.others.stop + modes)
-        count = self.ratios.stop + (0 if self.own is None else len(self.own.start))
+        count = self.ratios.stop + (0 if self.custom is None else len(self.custom.start))
         start = torch.zeros(self.records, count, dtype=torch.float64)
         for state in (start[: self.healthy], start[self.healthy :]):
             if len(state):
@@ -149,13 +149,13 @@ class Equation(nn.Module):
 
     def departure(self, unknowns: Tensor, matrices: Tensor, motion: Tensor) -> Tensor:
         """What the user's equation adds to the forces of one record."""
-        assert self.own is not None
-        return self.own(unknowns[self.ratios.stop :], matrices, motion)
+        assert self.custom is not None
+        return self.custom(unknowns[self.ratios.stop :], matrices, motion)
 
-    def own_values(self, record: int = -1) -> dict[str, Tensor]:
+    def custom_values(self, record: int = -1) -> dict[str, Tensor]:
         """The parameters of the user's equation, by name."""
         unknowns = self.by_record[record, self.ratios.stop :].detach()
-        return {} if self.own is None else self.own.values(unknowns)
+        return {} if self.custom is None else self.custom.values(unknowns)
 
     def jacobian(self, unknowns: Tensor) -> Tensor:
         """The matrices' derivatives by each of one record's unknowns, which is the first axis."""
@@ -182,5 +182,5 @@ class Equation(nn.Module):
         unknowns[:, : self.storeys].clamp_(None if allow_stiffer else 0.0, _LARGEST_INDEX)
         unknowns[:, self.others].clamp_(-_FURTHEST_LOG / _LOG_UNIT, _FURTHEST_LOG / _LOG_UNIT)
         unknowns[:, self.ratios].clamp_(*(end / _DAMPING_UNIT for end in _DAMPING_RANGE))
-        if self.own is not None:
-            self.own.show(unknowns[-1, self.ratios.stop :])
+        if self.custom is not None:
+            self.custom.show(unknowns[-1, self.ratios.stop :])

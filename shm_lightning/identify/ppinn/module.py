@@ -29,7 +29,7 @@ from shm_lightning.identify.ppinn.loss import LossTerms, loss_terms
 from shm_lightning.identify.ppinn.motion import EquationOfMotion, Motion
 from shm_lightning.identify.ppinn.network import InitialWeights, Networks, SineNetworks, read_out
 from shm_lightning.identify.ppinn.optimiser import name_unused_parameters, scheduled_adam
-from shm_lightning.identify.ppinn.own_networks import OwnNetworks, longest_window
+from shm_lightning.identify.ppinn.custom_networks import CustomNetworks, longest_window
 from shm_lightning.identify.ppinn.plain_loss import PlainLoss
 from shm_lightning.identify.ppinn.problem import Problem
 from shm_lightning.identify.ppinn.response import Response
@@ -119,11 +119,11 @@ class PPINN(LightningModule):
     def prepare(self, survey: Survey) -> None:
         """Build the networks, from random weights and indices. Their sizes follow the records."""
         self._build(Problem.of(survey, linear=self.parts["equation"] is None))
-        if self.equation.own is not None:
+        if self.equation.custom is not None:
             choose_units(self.networks, self.equation, self.records[-1])
 
     def _build(self, problem: Problem, window_cycles: float | None = None) -> None:
-        network, own = self.parts["network"], self.parts["equation"]
+        network, custom = self.parts["network"], self.parts["equation"]
         learn = self.damping == "learn"
         damping = None if learn else damping_ratios(self.damping, problem.frame.freedoms)
         self.window_cycles = window_cycles or self._choose_windows(problem)
@@ -137,9 +137,9 @@ class PPINN(LightningModule):
             shape = self.width, self.depth, self.shared_network, self.initial
             self.networks: Networks = SineNetworks(*sizes, first.highest_frequency, *shape)
         else:
-            self.networks = OwnNetworks(network, *sizes, self.shared_network)
-        self.equation = Equation(problem, first.scales, damping, own)
-        for points in records if own else ():
+            self.networks = CustomNetworks(network, *sizes, self.shared_network)
+        self.equation = Equation(problem, first.scales, damping, custom)
+        for points in records if custom else ():
             still = points.time.new_zeros(points.networks, 3, points.points, points.windows)
             points.register_buffer("last_motion", still)
         self.epochs_done = 0  # no buffer, which would wait for a GPU whenever it is read
@@ -148,7 +148,9 @@ class PPINN(LightningModule):
 
     def _choose_windows(self, problem: Problem) -> float | None:
         """The cycles of the highest mode in each; None to fit the records whole."""
-        windows = "always" if self._has_own_parts and self.windows == "if_needed" else self.windows
+        windows = (
+            "always" if self._has_custom_parts and self.windows == "if_needed" else self.windows
+        )
         if not needs_windows(problem, self.width, windows):
             return None
         if self.parts["network"] is None:
@@ -157,7 +159,7 @@ class PPINN(LightningModule):
         return longest_window(self.parts["network"], 2 * math.pi * problem.highest_hz * seconds)
 
     @property
-    def _has_own_parts(self) -> bool:
+    def _has_custom_parts(self) -> bool:
         return any(part is not None for part in self.parts.values())
 
     @property
@@ -195,7 +197,7 @@ class PPINN(LightningModule):
     @property
     def physics_weight(self) -> float:
         return self.schedule.physics_weight(
-            self.epochs_done, self.windowed, self.equation.has_beams, self._has_own_parts
+            self.epochs_done, self.windowed, self.equation.has_beams, self._has_custom_parts
         )
 
     def forward(self, update_curvature: bool = False) -> tuple[list[Tensor], list[LossTerms]]:
@@ -209,7 +211,7 @@ class PPINN(LightningModule):
             else:
                 parts = [self.networks(points.time[at], windows) for at in points.stretches]
                 motion = torch.cat(parts, dim=2).double()
-            if equation.own is not None:
+            if equation.custom is not None:
                 departure = equation.departure(equation.by_record[n], matrices, motion)
             motions.append(motion)
             terms.append(loss_terms(motion, matrices, points, departure=departure))
@@ -227,18 +229,18 @@ class PPINN(LightningModule):
             raise InputError(_DIVERGED) from error
         if torch.is_grad_enabled():  # a validation leaves the course of training as it is
             self.networks.output.data[..., windows] = output
-            if self.equation.own is not None:
+            if self.equation.custom is not None:
                 points.last_motion = motion
         if curvature is not None:
-            own = slice(record * len(unknowns), (record + 1) * len(unknowns))
-            self.curvature[own, own] = curvature
+            block = slice(record * len(unknowns), (record + 1) * len(unknowns))
+            self.curvature[block, block] = curvature
         # At their optimum the output layers pass no gradient on, so none is taken through them.
         # The value needs float64, and the gradient does not.
         rough = read_out(features, output.to(features.dtype))
         return motion + (rough - rough.detach())
 
     def on_train_start(self) -> None:
-        unchanged = type(self).forward is PPINN.forward and not self._has_own_parts
+        unchanged = type(self).forward is PPINN.forward and not self._has_custom_parts
         self.plain_loss = None
         if unchanged and not self.solve_output:
             self.plain_loss = PlainLoss(self.networks, self.equation, self.records)
@@ -299,7 +301,7 @@ class PPINN(LightningModule):
         metrics = {f"{group}/{name}": value for name, value in values.items()}
         for storey, index in enumerate(self.equation.indices.detach(), start=1):
             metrics[f"index/storey_{storey}"] = index
-        for name, value in self.equation.own_values().items():
+        for name, value in self.equation.custom_values().items():
             for n, entry in enumerate(value.flatten(), start=1):
                 metrics[f"equation/{name}" + f"_{n}" * (value.numel() > 1)] = entry
         return metrics

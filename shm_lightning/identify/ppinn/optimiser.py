@@ -39,8 +39,8 @@ def scheduled_adam(model: nn.Module, plan: Schedule) -> OptimizerLRScheduler:
 
 def name_unused_parameters(model: Any) -> None:
     """After a backward pass. The output layers and an equation's unknowns move by other means."""
-    own = model.equation.own
-    solved = {model.networks.output, *(own.learned.values() if own else ())}
+    custom = model.equation.custom
+    solved = {model.networks.output, *(custom.learned.values() if custom else ())}
     for name, parameter in model.named_parameters():
         if parameter.requires_grad and parameter.grad is None and parameter not in solved:
             rank_zero_warn(f"The loss does not depend on {name}, so it cannot be trained.")

@@ -98,9 +98,9 @@ class OutputLayerSystem:
         size = 2 * self.points.freedoms  # the loads' networks may jump
         ends = [torch.block_diag(*states[:, :, at])[:size].T for at in (0, 1)]
         self.start, self.end = (self.factor.forward(end) for end in ends)
-        own = (self.start.T @ self.start + self.end.T @ self.end).cpu().numpy() + np.eye(size)
+        diagonal = (self.start.T @ self.start + self.end.T @ self.end).cpu().numpy() + np.eye(size)
         following = -(self.end.T @ self.start).cpu().numpy()
-        column = np.vstack([own, following, np.zeros_like(own)])
+        column = np.vstack([diagonal, following, np.zeros_like(diagonal)])
         band = np.stack([column[n : n + 2 * size, n] for n in range(size)], axis=1)
         self.joints = linalg.cholesky_banded(np.tile(band, self.points.windows - 1), lower=True)
 

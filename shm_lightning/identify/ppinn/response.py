@@ -114,9 +114,9 @@ class Response:
             motion = frame.new_zeros(3, freedoms)
             motion[:2] = frame.new_tensor(state).view(2, -1)
             # A second pass, for a user's forces that depend on the acceleration.
-            for _ in range(1 if self.equation.own is None else 2):
+            for _ in range(1 if self.equation.custom is None else 2):
                 forces = torch.einsum("aij,aj->i", frame, motion)
-                if self.equation.own is not None:
+                if self.equation.custom is not None:
                     forces += self.equation.departure(self.unknowns, frame, motion.T[..., None])[
                         :, 0
                     ]

@@ -28,24 +28,26 @@ def estimate_of(
     response_of: Callable[[int], Response],
 ) -> Estimate:
     """`traces` has each record as `measured` and as `fitted`, and `reasons` are the training's."""
-    survey, fits, own_notes = problem.survey, [], []
-    if equation.own is not None:
+    survey, fits, custom_notes = problem.survey, [], []
+    if equation.custom is not None:
         reasons = [*reasons, *_unexplained(problem, equation, traces)]
         linear = [_linear_part(response_of(n)) for n in range(len(survey.all_records))]
         healthy = len(survey.baselines)
         survey = replace(survey, baselines=linear[:healthy], records=linear[healthy:])
-        problem, own_notes = replace(problem, likeliest=None), [_own_note(equation)]
-    for record, unknowns, own in zip(survey.all_records, equation.by_record, traces, strict=True):
+        problem, custom_notes = replace(problem, likeliest=None), [_custom_note(equation)]
+    for record, unknowns, versions in zip(
+        survey.all_records, equation.by_record, traces, strict=True
+    ):
         frame = equation.building(unknowns)
         damping = equation.damping(unknowns).clamp(min=0).cpu().numpy()
         if survey.excitation == "ground" and record.ground is None:
-            fit = RecordFit("ppinn", frame, damping, misfit_of(**own))
+            fit = RecordFit("ppinn", frame, damping, misfit_of(**versions))
         else:
             measurement = Measurement(problem.frame, record)
             fit = verified("ppinn", measurement, frame, damping, equation.given_damping is None)
-        notes = (*own_notes, borrowed(survey), *_unknowable(problem.unknowable), *fit.notes)
+        notes = (*custom_notes, borrowed(survey), *_unknowable(problem.unknowable), *fit.notes)
         fit = replace(fit, reasons=tuple(reasons), notes=notes, blind=problem.unknowable)
-        fits.append(replace(fit, traces=own if own_notes else own | fit.traces))
+        fits.append(replace(fit, traces=versions if custom_notes else versions | fit.traces))
     return compare_states(survey, fits, problem.likeliest or fit_survey(survey))
 
 
@@ -71,27 +73,27 @@ def _unexplained(
 ) -> list[str]:
     """A linear frame stands in well for many a nonlinear one, so its checks are not enough."""
     reasons = []
-    for record, own in zip(problem.survey.all_records, traces, strict=True):
+    for record, versions in zip(problem.survey.all_records, traces, strict=True):
         noise = noise_share(record, problem.frame.frequencies_hz[-1]) % 1  # 1 stands for unknown
-        if (left := max(0, misfit_of(**own) ** 2 - noise) ** 0.5) > _UNEXPLAINED:
+        if (left := max(0, misfit_of(**versions) ** 2 - noise) ** 0.5) > _UNEXPLAINED:
             reasons.append(
                 f"The equation leaves {left:.0%} of {record.source} unexplained, beyond its noise. "
                 "Check the equation and its starting values, or train longer."
             )
-    for name, value in equation.own_values().items():
-        if equation.own is not None and equation.own.is_at_start(name, value):
+    for name, value in equation.custom_values().items():
+        if equation.custom is not None and equation.custom.is_at_start(name, value):
             reasons.append(f"The equation's {name} has not moved. Check that the forces use it.")
     return reasons
 
 
-def _own_note(equation: Equation) -> str:
-    assert equation.own is not None
+def _custom_note(equation: Equation) -> str:
+    assert equation.custom is not None
     found = "".join(
         f", with {name} = {' '.join(f'{entry:.4g}' for entry in value.flatten())}"
-        for name, value in equation.own_values().items()
+        for name, value in equation.custom_values().items()
     )
     return (
-        f"The equation of motion is {type(equation.own.module).__name__}{found}. The losses, modes "
+        f"The equation of motion is {type(equation.custom.module).__name__}{found}. The losses, modes "
         "and checks are those of its linear part, and the intervals take the rest as known."
     )
 

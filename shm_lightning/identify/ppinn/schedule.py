@@ -23,7 +23,7 @@ class Schedule:
         last_weight: A large one rejects noise.
         last_weight_whole: For a record fitted whole, which the networks follow less exactly.
         last_weight_beams: The most for a moment frame, whose beams take up the networks' error.
-        last_weight_own: The most for a user's network or equation, which is met less exactly.
+        last_weight_custom: The most for a user's network or equation, which is met less exactly.
         anneal_from: The epoch at which the weight starts to rise, geometrically.
         anneal_until: The epoch at which it arrives. A fit stopped sooner is unreliable.
     """
@@ -43,7 +43,7 @@ class Schedule:
     last_weight_beams: float = 100.0
     anneal_from: int = 15
     anneal_until: int = 130
-    last_weight_own: float = 100.0
+    last_weight_custom: float = 100.0
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
@@ -63,9 +63,11 @@ class Schedule:
         moving = epoch - self.hold_epochs
         return self.index_decay ** (moving // self.decay_every) if moving >= 0 else 0.0
 
-    def physics_weight(self, epoch: int, windowed: bool, beams: bool, own: bool = False) -> float:
+    def physics_weight(
+        self, epoch: int, windowed: bool, beams: bool, custom: bool = False
+    ) -> float:
         last = self.last_weight if windowed else self.last_weight_whole
         last = min(last, self.last_weight_beams) if beams else last
-        last = min(last, self.last_weight_own) if own else last
+        last = min(last, self.last_weight_custom) if custom else last
         progress = (epoch - self.anneal_from) / max(1, self.anneal_until - self.anneal_from)
         return self.first_weight * (last / self.first_weight) ** min(1, max(0, progress))

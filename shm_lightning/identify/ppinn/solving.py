@@ -28,7 +28,7 @@ def best_output_layers(
     features = features.double()
     if not (features.sum() + matrices.sum()).isfinite():
         raise torch.linalg.LinAlgError
-    if equation.own is not None:
+    if equation.custom is not None:
         return _linearised(features, equation, unknowns, points, physics_weight, with_curvature)
     system = OutputLayerSystem(features, matrices, points, physics_weight)
     output = system.solve()
@@ -70,7 +70,7 @@ def _linearised(
 @torch.no_grad()
 def choose_units(networks: Networks, equation: Equation, points: Collocation) -> None:
     """For the unknowns of a user's equation, from a first motion that follows the record."""
-    assert equation.own is not None
+    assert equation.custom is not None
     features, matrices = networks.features(points.time).double(), equation(equation.by_record[-1])
     output = OutputLayerSystem(features, matrices, points, _FOLLOWING_WEIGHT).solve()
-    equation.own.choose_units(matrices, read_out(features, output))
+    equation.custom.choose_units(matrices, read_out(features, output))

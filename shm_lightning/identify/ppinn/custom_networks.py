@@ -15,7 +15,7 @@ _CYCLES = (12, 8, 6, 4, 3, 2, 1)  # of the highest mode, in a window
 _FOLLOWED = 1e-3  # the error with which features count as following a sinusoid
 
 
-class OwnNetworks(Networks):
+class CustomNetworks(Networks):
     """Copies of a module from time, (time, 1), to features, (time, width).
 
     Args:
@@ -40,7 +40,7 @@ def longest_window(module: nn.Module, highest: float) -> float:
 
     They must be able to add up to any sinusoid in the band, and to its derivatives.
     """
-    networks, errors = OwnNetworks(module, 1, 1), {}
+    networks, errors = CustomNetworks(module, 1, 1), {}
     omega = highest * torch.linspace(0.1, 1, 10).double().repeat(2)
     phase = torch.tensor([0, math.pi / 2]).repeat_interleave(10)
     for cycles in _CYCLES:

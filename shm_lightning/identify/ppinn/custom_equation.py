@@ -14,7 +14,7 @@ from shm_lightning.identify.ppinn.motion import (
 from shm_lightning.structures.scaling import Scales
 
 
-class OwnEquation(nn.Module):
+class CustomEquation(nn.Module):
     """Each of its parameters is `start + unit × unknown`, so that it moves as an index does.
 
     Attributes:
@@ -33,8 +33,8 @@ class OwnEquation(nn.Module):
 
     @property
     def learned(self) -> dict[str, nn.Parameter]:
-        own = self.module.named_parameters(recurse=False)
-        return {name: parameter for name, parameter in own if parameter.requires_grad}
+        direct = self.module.named_parameters(recurse=False)
+        return {name: parameter for name, parameter in direct if parameter.requires_grad}
 
     def values(self, unknowns: Tensor) -> dict[str, Tensor]:
         """The parameters in the user's units, by name."""
