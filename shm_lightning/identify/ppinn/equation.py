@@ -5,8 +5,8 @@ import torch
 from torch import Tensor, nn
 
 from shm_lightning.arrays import Array
-from shm_lightning.identify.ppinn.motion import EquationOfMotion
 from shm_lightning.identify.ppinn.custom_equation import CustomEquation
+from shm_lightning.identify.ppinn.motion import EquationOfMotion
 from shm_lightning.identify.ppinn.problem import Problem, loaded_floors
 from shm_lightning.structures.building import Building
 from shm_lightning.structures.energy import Energy, natural_modes

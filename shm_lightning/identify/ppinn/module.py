@@ -23,13 +23,13 @@ from shm_lightning.identify.ppinn.collocation import (
     sine_window_cycles,
     window_slices,
 )
+from shm_lightning.identify.ppinn.custom_networks import CustomNetworks, longest_window
 from shm_lightning.identify.ppinn.equation import Equation
 from shm_lightning.identify.ppinn.gauss_newton import curvature_interval, gauss_newton_step
 from shm_lightning.identify.ppinn.loss import LossTerms, loss_terms
 from shm_lightning.identify.ppinn.motion import EquationOfMotion, Motion
 from shm_lightning.identify.ppinn.network import InitialWeights, Networks, SineNetworks, read_out
 from shm_lightning.identify.ppinn.optimiser import name_unused_parameters, scheduled_adam
-from shm_lightning.identify.ppinn.custom_networks import CustomNetworks, longest_window
 from shm_lightning.identify.ppinn.plain_loss import PlainLoss
 from shm_lightning.identify.ppinn.problem import Problem
 from shm_lightning.identify.ppinn.response import Response
@@ -132,12 +132,12 @@ class PPINN(LightningModule):
         records = [Collocation(problem, n, *settings) for n in range(count)]
         self.records: Any = nn.ModuleList(records)
         first = records[0]
-        sizes = first.networks, sum(points.windows for points in records)
+        floors, windows = first.networks, sum(points.windows for points in records)
         if network is None:
             shape = self.width, self.depth, self.shared_network, self.initial
-            self.networks: Networks = SineNetworks(*sizes, first.highest_frequency, *shape)
+            self.networks: Networks = SineNetworks(floors, windows, first.highest_frequency, *shape)
         else:
-            self.networks = CustomNetworks(network, *sizes, self.shared_network)
+            self.networks = CustomNetworks(network, floors, windows, self.shared_network)
         self.equation = Equation(problem, first.scales, damping, custom)
         for points in records if custom else ():
             still = points.time.new_zeros(points.networks, 3, points.points, points.windows)

@@ -75,7 +75,7 @@ class SineNetworks(Networks):
         width: int = 100,
         depth: int = 5,
         shared: bool = False,
-        initial: InitialWeights = InitialWeights(),  # noqa: B008 (it is immutable)
+        initial: InitialWeights = InitialWeights(),
     ) -> None:
         super().__init__()
         count = 1 if shared else floors

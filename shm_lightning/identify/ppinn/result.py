@@ -93,8 +93,8 @@ def _custom_note(equation: Equation) -> str:
         for name, value in equation.custom_values().items()
     )
     return (
-        f"The equation of motion is {type(equation.custom.module).__name__}{found}. The losses, modes "
-        "and checks are those of its linear part, and the intervals take the rest as known."
+        f"The equation of motion is {type(equation.custom.module).__name__}{found}. The losses, "
+        "modes and checks are those of its linear part, and the intervals take the rest as known."
     )
 
 
