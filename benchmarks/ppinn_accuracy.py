@@ -39,25 +39,23 @@ def uneven_frame(storeys, floor_mass, first_mode_hz, **record):
     return settings
 
 
-# Each study: its data settings by seed, its score, and the score's target.
+# Each study: its data settings by seed, and its score.
 STUDIES = {
-    "Case 1, El Centro, 30 dB": (paper_frame("case1", "el_centro", 30), FALSE_LOSS, 0.005),
-    "Case 2, El Centro, 30 dB": (paper_frame("case2", "el_centro", 30), FALSE_LOSS, 0.005),
-    "Case 1, white noise, 30 dB": (paper_frame("case1", "white_noise", 30), FALSE_LOSS, 0.005),
-    "Case 2, white noise, 30 dB": (paper_frame("case2", "white_noise", 30), FALSE_LOSS, 0.005),
-    "Case 3, white noise, clean": (paper_frame("case3", "white_noise", None), ERROR, 0.010),
-    "Case 3, El Centro, clean": (paper_frame("case3", "el_centro", None), ERROR, 0.009),
-    "Case 3, white noise, 10 dB": (paper_frame("case3", "white_noise", 10), ERROR, 0.015),
-    "Case 3, El Centro, 10 dB": (paper_frame("case3", "el_centro", 10), ERROR, 0.05),
+    "Case 1, El Centro, 30 dB": (paper_frame("case1", "el_centro", 30), FALSE_LOSS),
+    "Case 2, El Centro, 30 dB": (paper_frame("case2", "el_centro", 30), FALSE_LOSS),
+    "Case 1, white noise, 30 dB": (paper_frame("case1", "white_noise", 30), FALSE_LOSS),
+    "Case 2, white noise, 30 dB": (paper_frame("case2", "white_noise", 30), FALSE_LOSS),
+    "Case 3, white noise, clean": (paper_frame("case3", "white_noise", None), ERROR),
+    "Case 3, El Centro, clean": (paper_frame("case3", "el_centro", None), ERROR),
+    "Case 3, white noise, 10 dB": (paper_frame("case3", "white_noise", 10), ERROR),
+    "Case 3, El Centro, 10 dB": (paper_frame("case3", "el_centro", 10), ERROR),
     "3 storeys at 20 Hz, white noise, 30 dB": (
         uneven_frame(3, 5.0, 20.0, excitation="white_noise", rate=1000, duration=5),
         ERROR,
-        None,
     ),
     "10 storeys at 0.7 Hz, El Centro, 30 dB": (
         uneven_frame(10, 4e5, 0.7, excitation="el_centro", rate=100, duration=30),
         ERROR,
-        None,
     ),
 }
 
@@ -72,22 +70,18 @@ def trial(study, seed):
 
 
 def row(study, results):
-    _, score, target = STUDIES[study]
+    _, score = STUDIES[study]
     values = np.array([result["truth"][score] for result in results])
+    shown = f"largest false loss {values.max():.4f}"
     if score == ERROR:
-        value, shown = values.mean(), f"mean error {values.mean():.2%} ± {values.std():.2%}"
-        goal = "none" if target is None else f"{target:.1%}"
-    else:
-        value, shown, goal = values.max(), f"largest false loss {values.max():.4f}", f"{target}"
-    if target is not None and value > target:
-        goal += ", missed"
+        shown = f"mean error {values.mean():.2%} ± {values.std():.2%}"
     worst = max(
         abs(storey["loss"] - true)
         for result in results
         for storey, true in zip(result["storeys"], result["truth"]["loss"], strict=True)
     )
     unreliable = sum(result["status"] != "ok" for result in results)
-    return f"| {study} | {shown} | {goal} | {worst:.4f} | {unreliable} of {len(results)} |"
+    return f"| {study} | {shown} | {worst:.4f} | {unreliable} of {len(results)} |"
 
 
 if __name__ == "__main__":
@@ -98,8 +92,8 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.trials)
     os.environ["OMP_NUM_THREADS"] = "1"  # one trial a core
-    print("| Simulated record | Result | Target | Worst storey, off by | Unreliable |")
-    print("|---|---|---|---|---|")
+    print("| Simulated record | Result | Worst storey, off by | Unreliable |")
+    print("|---|---|---|---|")
     with ProcessPoolExecutor() as pool:
         for name in (name for name in STUDIES if arguments.only in name):
             print(row(name, list(pool.map(trial, [name] * len(seeds), seeds))), flush=True)

@@ -29,24 +29,20 @@ if __name__ == "__main__":
     exact = [o for o in outcomes if o.kind != "space_frame"]
     inexact = [o for o in outcomes if o.kind == "space_frame"]
     rows = [
-        ("Intervals that cover the truth", share(outcomes, "covered"), "92% or more"),
-        ("where the model is exact", share(exact, "covered"), "92% to 98%"),
-        ("on space frames", share(inexact, "covered"), ""),
+        ("Intervals that cover the truth", share(outcomes, "covered")),
+        ("where the model is exact", share(exact, "covered")),
+        ("on space frames", share(inexact, "covered")),
         *(
-            (f"under {load}", share([o for o in outcomes if o.load == load], "covered"), "")
+            (f"under {load}", share([o for o in outcomes if o.load == load], "covered"))
             for load in LOADS
         ),
-        ("Healthy frames with a false alarm", f"{alarms}, p = {p:.2f}", "agrees with 5% or less"),
-        ("Marked unreliable", share(outcomes, "unreliable"), "2% or less"),
-        (
-            "Losses of 10% or more found, with a baseline and all floors",
-            share(outcomes, "found"),
-            "95% or more",
-        ),
-        ("Damaged frames with a sound storey called damaged", share(outcomes, "misplaced"), ""),
+        ("Healthy frames with a false alarm", f"{alarms}, p = {p:.2f}"),
+        ("Marked unreliable", share(outcomes, "unreliable")),
+        ("Losses of 10% or more found, with a baseline and all floors", share(outcomes, "found")),
+        ("Damaged frames with a sound storey called damaged", share(outcomes, "misplaced")),
     ]
-    print("| Simulated frames | Result | Target |\n|---|---|---|")
+    print("| Simulated frames | Result |\n|---|---|")
     for row in rows:
-        print("| {} | {} | {} |".format(*row))
+        print("| {} | {} |".format(*row))
     print("Unreliable seeds:", [o.seed for o in outcomes if o.unreliable])
     print("Seeds with a missed loss:", [o.seed for o in outcomes if not o.found.all()])

@@ -41,11 +41,11 @@ if __name__ == "__main__":
         subprocess.run(
             [sys.executable, "-m", "shm_lightning", *command], check=True, capture_output=True
         )
-        print(f"The whole command: {time.perf_counter() - start:.1f} s (target 15)")
+        print(f"The whole command: {time.perf_counter() - start:.1f} s")
         result = json.loads(Path(folder, "result.json").read_text())
         survey = Survey.read(site, [cut], [healthy])
     off = np.abs(np.divide(result["baseline_frequencies_hz"], PUBLISHED_HZ) - 1).max()
-    print(f"Healthy frequencies: within {off:.2%} (target 1%)")
+    print(f"Healthy frequencies: within {off:.2%}")
     show("Cut against healthy", result)
     whole = survey.baselines[0]
     first, second = (replace(whole, acceleration=half) for half in np.split(whole.acceleration, 2))

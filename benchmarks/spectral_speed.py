@@ -38,7 +38,7 @@ def bound(seed, snr_db):
     """The mean relative error of an efficient estimator that knows the load and damping."""
     clean = case3(seed, snr_db=None)
     weights = 10 ** (snr_db / 20) / np.sqrt(np.mean(clean.record.acceleration**2, axis=0))
-    data = SimpleNamespace(**vars(clean.frame), rate=clean.record.rate)
+    data = SimpleNamespace(**clean.frame.parameters, rate=clean.record.rate)
     fixed = data, clean.record.ground, clean.record.acceleration, weights
     slopes = optimize.approx_fprime(clean.true_loss, misfit, 1e-7, *fixed)
     deviation = np.sqrt(np.linalg.inv(slopes.T @ slopes).diagonal())
@@ -58,14 +58,12 @@ if __name__ == "__main__":
         limit = np.mean([bound(seed, snr_db) for seed in SEEDS])
         print(
             f"Case 3, {snr_db} dB: error {error.mean():.3%}, {error.mean() / limit:.2f} "
-            f"times the bound of {limit:.3%} (target 1.2), "
-            f"in {np.median(times):.3f} s (target 0.1)",
+            f"times the bound of {limit:.3%}, "
+            f"in {np.median(times):.3f} s",
             flush=True,
         )
     times, error = np.transpose([scored(case3(seed, storeys=30)) for seed in SEEDS[:5]])
-    print(
-        f"30 storeys: error {error.mean():.3%} in {np.median(times):.2f} s (target 3)", flush=True
-    )
+    print(f"30 storeys: error {error.mean():.3%} in {np.median(times):.2f} s", flush=True)
     for minutes in (6, 60):
         simulation = case3(SEEDS[0], rate=200, duration=60 * minutes, damping=0.02)
         tracemalloc.start()

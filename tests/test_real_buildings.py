@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from scipy import linalg, special, stats
 
-from shm_lightning import InputError, Record, Structure, Survey, find_damage
+from shm_lightning import InputError, Record, Structure, Survey, find_damage, simulate
 from shm_lightning.identify.changes.inference import Cause, Selection
 from shm_lightning.identify.changes.wandering import Wandering
 
@@ -288,3 +288,23 @@ def test_a_wall_is_fitted_as_one_against_its_nominal_stiffness(method):
     )
     assert (estimate.status, estimate.after.model) == ("ok", "wall")
     np.testing.assert_allclose(estimate.loss, LOSS, atol=0.02)
+
+
+def test_a_tall_buildings_overlapping_modes_feign_no_damage():
+    loss = np.zeros(50)
+    loss[[16, 25]] = 0.2, 0.1
+    shaking = {
+        "storeys": 50,
+        "damping": 0.02,
+        "excitation": "white_noise",
+        "rate": 100,
+        "duration": 30,
+    }
+    after, before = (
+        simulate(damage=loss.tolist(), **shaking),
+        simulate(damage="healthy", seed=1, **shaking),
+    )
+    estimate = find_damage(Survey(after.structure, "ground", [after.record], [before.record]))
+    damaged = {n for n, storey in enumerate(estimate.storeys) if storey.verdict == "damaged"}
+    assert {16} <= damaged <= {16, 25}
+    assert estimate.storeys[25].verdict != "unchanged"

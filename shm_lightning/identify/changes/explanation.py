@@ -19,6 +19,7 @@ from shm_lightning.identify.changes.wandering import Wandering
 _MASS = 0.007, 0.08, 0.1  # of a floor's log mass
 _GAIN = 0.003, 0.06, 0.1  # of a sensor's log gain
 _SOIL = 0.004, 0.06, 0.1  # in the first mode's flexibility
+_LEAK = 0.15  # of a neighbouring mode's shape in an observed one, where that is large
 # Factors on the modes' standard errors, with the model's error as a share of the change.
 _ERRORS = ((1, 0.04), (1, 0.15), (2, 0.15), (2, 0.4), (5, 0.4))
 _LEAST_ERROR = 0.001
@@ -26,8 +27,8 @@ _REWEIGHTINGS, _DISTRUST = 3, 1.5
 _OUTLYING = 1.5  # χ² a feature, past which a mode's frequency or shape is trusted less
 _TWISTING_SHARE = 0.6  # the error of a change in frequency, where sway and twist share a mode
 # The mean and deviation of the error in a storey's loss, in logarithm. A mode that twists strains
-# one direction only in part, so it understates a loss.
-_SCALE_ERROR, _TWISTING_SCALE_ERROR = (0, 0.1), (0.25, 0.4)
+# each side differently, so a loss on one side can seem half or twice what it is.
+_SCALE_ERROR, _TWISTING_SCALE_ERROR = (0, 0.1), (0.1, 0.5)
 _DRAWS = 4000
 _NUDGE = 0.01
 
@@ -55,10 +56,11 @@ class Explained:
     ) -> None:
         self.predictor, self.wandering, self.twists = predictor, wandering, twists
         self.storeys = predictor.building.storeys
-        self.causes, self.nuisances = self._causes(soils)
         change = after.features - before.features
         change[:, 0] += wandering.expected
         self.change, self.variances = change, before.variances + after.variances
+        self.causes, self.nuisances = self._causes(soils)
+        self._add_leaks(np.maximum(before.damping, after.damping))
         doubt = self._doubt()
         self.selections = [self._select(doubt * self._error_variances(*e)) for e in _ERRORS]
         self.best = max(self.selections, key=lambda selection: selection.evidence)
@@ -106,6 +108,13 @@ class Explained:
                 causes.append(Cause(kind, place, signature, 0, large, odds / len(signatures)))
                 covariance += usual**2 * np.outer(signature, signature)
         return causes, covariance
+
+    def _add_leaks(self, damping: Array) -> None:
+        """A shape errs mostly towards its neighbours', and at times by much where peaks overlap."""
+        for n, (mode, gap, signature) in enumerate(self.predictor.by_leaks(), start=1):
+            self.nuisances += self.variances[mode, 1:].sum() / 2 * np.outer(signature, signature)
+            overlap = 2 * max(damping[mode], _LEAST_ERROR) / max(gap, _LEAST_ERROR)
+            self.causes.append(Cause("leak", n, signature, 0, _LEAK, min(overlap**2, 0.5)))
 
     def _error_variances(self, factor: float, model_error: float) -> Array:
         """(mode, feature). The model errs in proportion to the change, but for a common shift."""

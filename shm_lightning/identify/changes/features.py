@@ -3,7 +3,7 @@
 A mode's features are twice its log frequency, which is its log stiffness, and then its shape.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -71,7 +71,7 @@ class Predictor:
     def __init__(
         self, building: Building, numbers: Array, shapes: Array, floors: tuple[int, ...]
     ) -> None:
-        self.building, self.shapes = building, shapes
+        self.building, self.numbers, self.shapes = building, numbers, shapes
         self.sensors = building.floor_matrix[np.array(floors) - 1]
         self.momenta = building.matrices.mass @ building.modes()[1][:, numbers]
         self.healthy = self._features(building)
@@ -96,6 +96,20 @@ class Predictor:
         shapes, entry = self.shapes, self.shapes[:, [sensor]]
         change = entry * (np.arange(shapes.shape[1]) == sensor) - entry**2 * shapes
         return np.column_stack([np.zeros(len(shapes)), change]).ravel()
+
+    def by_leaks(self) -> Iterator[tuple[int, float, Array]]:
+        """For a neighbouring mode that leaks into an observed shape, by the share of it that does.
+
+        Each comes with the observed mode, and the gap between the two in log frequency.
+        """
+        omega, shapes = self.building.modes()
+        seen = (self.sensors @ shapes).T
+        seen /= np.linalg.norm(seen, axis=1, keepdims=True) + 1e-300
+        for mode, (number, shape) in enumerate(zip(self.numbers, self.shapes, strict=True)):
+            for other in {number - 1, number + 1} & {*range(self.building.storeys)}:
+                change = np.zeros((len(self.shapes), 1 + len(shape)))
+                change[mode, 1:] = seen[other] - (seen[other] @ shape) * shape
+                yield mode, abs(np.log(omega[other] / omega[number])), change.ravel()
 
     def _features(self, building: Building) -> Array:
         omega, shapes = building.modes()
