@@ -57,7 +57,7 @@ def damage_cases(plan: Plan) -> Table:
             {case: DAMAGE_CASES[case] for case in _CASES}, "Planted loss"
         )
     }
-    notes = ["Each floor is 1e5 kg and each storey 2e8 N/m, both assumed."]
+    notes = ["Assumed: storeys of 2e8 N/m, and floors of 1e5 kg, or 1e6 for the paper's recipe."]
     return Table(
         "P-PINN Table 1: the damage cases",
         rows,

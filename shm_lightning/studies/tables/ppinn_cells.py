@@ -11,6 +11,7 @@ from shm_lightning.studies.tables.table import Plan, finished, summary
 from shm_lightning.studies.trials import Trial
 
 NAMES = {"ppinn": "P-PINN", "spectral": "Spectral", "rsm": "RSM", "ukf": "UKF"}
+_MOST_HEAVY_STOREYS = 12  # of the paper's recipe's 1e6 kg; more sway under three times in 15 s
 ERROR, FALSE_LOSS = "mean_relative_error", "largest_false_loss"
 DEFINITION = (
     "Error is the mean of |estimate − true| / true over the damaged storeys, and false loss the "
@@ -29,6 +30,8 @@ def simulated_cell(
     """`epochs` stands in for the config's where the plan gives none."""
     config = config or ("ppinn_paper" if plan.recipe == "paper" else "ppinn_exp")
     data = {"snr_db": 30, **({"duration": 4} if plan.quick else {}), **data}
+    if plan.quick or data.get("storeys", 0) > _MOST_HEAVY_STOREYS:
+        data["mass"] = 1e5
     changes = {f"data.init_args.{key}": value for key, value in data.items()}
     changes |= {f"model.init_args.{key}": value for key, value in model.items()}
     return lambda seed: Trial.of(method, config, seed, changes | epoch_changes(plan, epochs))
