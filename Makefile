@@ -27,7 +27,7 @@ demo: install ## Find the planted damage in a simulated six-storey frame
 	$(BIN)/lightning fit --config configs/ppinn_exp.yaml
 
 test: install ## Run the tests
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4
 
 lint: install ## Run ruff on all code and mypy on the source
 	$(BIN)/ruff check .
@@ -55,6 +55,7 @@ bench-commands: install ## Time every command at the usual size and at ten times
 
 bench-accuracy: install $(PEERS)/.installed ## Measure errors and coverage; hours on two cores
 	$(BIN)/python benchmarks/ppinn_accuracy.py
+	$(BIN)/python benchmarks/ppinn_coverage.py
 	$(BIN)/python benchmarks/spectral_coverage.py
 	$(BIN)/python benchmarks/modal_accuracy.py
 	$(BIN)/python benchmarks/event_accuracy.py $(PEERS)/bin/python
