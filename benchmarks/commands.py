@@ -23,9 +23,8 @@ CLASSES = {
     "10 × classes": (30, 6, 20),
 }
 IDENTIFY = """
-from shm_lightning.identify.methods import identify
-from shm_lightning.identify.survey import Survey
-identify(Survey.read("after/site.yaml", ["after/record.csv"], ["before/record.csv"]))
+from shm_lightning import Survey, find_damage
+find_damage(Survey.read("after/site.yaml", ["after/record.csv"], ["before/record.csv"]))
 """
 JUDGE = """
 import sys
@@ -65,11 +64,16 @@ def on_frames(storeys, seconds):
     site, record = "after/site.yaml", "after/record.csv"
     yield "`shm inspect`", shm("inspect", record)
     yield "with `--plot`", shm("inspect", record, "--plot=plot.png")
+    yield "`shm modes`", shm("modes", record, f"--site={site}")
+    heights = Path(site).read_text().replace("structure:\n", "structure:\n  height: 3\n")
+    Path("heights.yaml").write_text(heights)
+    yield "`shm event`", shm("event", "heights.yaml", record)
     yield "`shm identify`", shm("identify", site, record)
     yield "with `--baseline`", shm("identify", site, record, "--baseline=before/record.csv")
-    yield "the same by `identify()`, with no report", run(sys.executable, "-c", IDENTIFY)
-    # On a tall frame the UKF takes many minutes, and the P-PINN would repeat the fit below.
-    for method in ("rsm", "ukf", "ppinn") if storeys < 30 else ("rsm",):
+    yield "the same by `find_damage`, with no report", run(sys.executable, "-c", IDENTIFY)
+    if storeys > 30:  # the UKF and the P-PINN then take many minutes
+        return
+    for method in ("rsm", "ukf", "ppinn"):
         yield f"`--method {method}`", shm("identify", site, record, f"--method={method}")
     fitted = fit("ppinn_record", f"--data.site={site}", f"--data.record={record}", allowed=(0, 3))
     yield "`lightning fit`, `ppinn_record`", fitted
