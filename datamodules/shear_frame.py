@@ -16,5 +16,7 @@ class ShearFrameDataModule(MeasurementDataModule):
         simulation = simulate(**settings)
         record = simulation.record
         excitation: Excitation = "free" if record.ground is None else "ground"
-        self.survey = Survey(simulation.structure, excitation, [record])
+        # Its nominal stiffness is the simulator's own, and it has no weather.
+        structure = simulation.structure.model_copy(update={"tolerance": 0.01, "variation": 0})
+        self.survey = Survey(structure, excitation, [record])
         self.true_loss = simulation.true_loss

@@ -16,6 +16,7 @@ from shm_lightning.records.record import Record
 
 _PART = 0.25  # of the time in which the building moves
 _PART_PERIODS = 10  # of the first mode, at least
+_PART_MODES, _ABOVE = 5, 1.1  # the lowest are enough, and cost least
 _QUIET = 0.002  # of a record's energy, at each of its ends
 _SURE = 0.999  # since a false alarm here costs the whole result
 
@@ -48,7 +49,9 @@ def _within(healthy: Healthy, state: Sequence[Observed]) -> Iterator[str]:
         if not (parts := _early_and_late(observed.record, observed.hz[0])):
             continue
         with suppress(NoModesError):
-            span = _changed(healthy, *map(healthy.observe, parts))
+            highest = _ABOVE * observed.hz[:_PART_MODES][-1]
+            band = (healthy.survey.band or (0,))[0], highest
+            span = _changed(healthy, *(healthy.observe(part, band) for part in parts))
             # One that ends stiffer has only recovered from strong shaking.
             if span and span.finding.verdict == "damaged":
                 yield (

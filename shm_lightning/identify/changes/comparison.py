@@ -49,8 +49,8 @@ class Healthy:
         self.fullest, self.reference, self.twists = fullest, fullest.only(modes), bool(twins)
         self.misfits = np.delete(self.fit.misfits, [mode for _, mode in twins])
 
-    def observe(self, record: Record) -> Observed:
-        observed = Observed.of(record, self.survey.mass, self.survey.band)
+    def observe(self, record: Record, band: tuple[float, float] | None = None) -> Observed:
+        observed = Observed.of(record, self.survey.mass, band or self.survey.band)
         if observed is None or not self.floors:
             raise NoModesError
         return observed.at_floors(self.floors)
