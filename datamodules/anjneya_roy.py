@@ -17,7 +17,7 @@ class AnjneyaRoyDataModule(MeasurementDataModule):
     them and assumes nothing of their layout. With no files it gives a simulated stand-in.
 
     Args:
-        state: Which record is fitted. Its losses are relative to the published sections.
+        state: Which record is judged: against the healthy one, or else the published sections.
         healthy: The downloaded record of the healthy frame.
         damaged: That of the damaged frame.
         columns: The six floors' columns in those files, lowest first: names, or numbers from 1.
