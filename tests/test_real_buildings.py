@@ -250,6 +250,13 @@ def test_the_sound_hotel_is_unchanged(hotel):
     assert "damaged" not in verdicts([span.finding for span in estimate.spans] + estimate.storeys)
 
 
+def test_a_large_change_in_a_roughly_known_mode_is_not_taken_for_error(shared_data, hotel):
+    events = shared_data / "hotel"
+    pair = Survey.read(hotel.source, [events / "event21.csv"], [events / "event19.csv"])
+    slower = replace(pair, records=[replace(pair.records[0], rate=80)])
+    assert find_damage(slower).overall.verdict == "softer"
+
+
 def test_the_hotel_run_slower_is_softer_throughout(hotel):
     estimate = find_damage(replace(hotel, records=[replace(hotel.records[0], rate=80)]))
     assert estimate.overall.verdict == "softer"

@@ -122,8 +122,8 @@ class ModalComparison:
         """Its change of log stiffness, and the deviation that error and wandering give that."""
         lowest = np.flatnonzero(self.numbers == self.numbers.min())
         change = self.explained.change[lowest, 0]
-        # What no cause explains is error too, as where two close sways were paired crosswise.
-        unexplained = self.explained.unexplained[lowest, 0]
+        # Where close sways may have been paired crosswise, what no cause explains is error too.
+        unexplained = self.explained.unexplained[lowest, 0] * self.healthy.twists
         error = np.mean(self.explained.variances[lowest, 0] + unexplained**2) + change.var()
         wandering = self.wandering
         variance = error + wandering.common**2 + wandering.gradient**2 / 12

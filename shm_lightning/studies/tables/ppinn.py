@@ -160,8 +160,8 @@ def laboratory_frame(plan: Plan) -> Table:
         )
     notes = [
         DEFINITION,
-        "The paper's figures are for the measured frame. The P-PINN's losses are relative to the "
-        "published sections; the others take the healthy record as the damaged one's baseline.",
+        "The paper's figures are for the measured frame. The healthy record is the damaged one's "
+        "baseline, and is itself held against the published sections.",
         recipe_note(plan, trial("healthy", "ppinn", 0)),
     ]
     return Table(
