@@ -14,7 +14,7 @@ from shm_lightning.identify.repeats import refuse_repeats
 from shm_lightning.records.reading import read_recording, record_along
 from shm_lightning.records.record import Record
 from shm_lightning.records.recording import Direction, Recording
-from shm_lightning.records.site import Excitation, read_site
+from shm_lightning.records.site import Excitation, Site, read_site
 from shm_lightning.records.structure import Structure
 from shm_lightning.structures.building import Building
 from shm_lightning.structures.kinds import starts_of
@@ -131,15 +131,12 @@ class Survey:
         has_y = any(place and place.direction == "y" for place in places)
         both = has_y and bool(baselines) and known.excitation != "force"
 
-        def view(recording: Recording, direction: Direction) -> Record:
-            record = record_along(recording, known, direction)
-            if not both or record.ground is None:
-                return record
-            across = record_along(recording, known, "y" if direction == "x" else "x")
-            return replace(record, ground_across=across.ground)
+        views = {
+            recording: _views(recording, known, both) for state in states for recording in state
+        }
 
         def along(direction: Direction, structure: Structure, **more: Any) -> Any:
-            after, before = ([view(one, direction) for one in state] for state in states)
+            after, before = ([views[one][direction] for one in state] for state in states)
             return cls(structure, known.excitation, after, before, known.band, str(site), **more)
 
         along_y = along("y", structure.model_copy(update={"stiffness": None})) if both else None
@@ -177,3 +174,14 @@ class Survey:
         stiffness = np.ones(self.structure.storeys) if self.nominal is None else self.nominal
         kind = kind or self.structure.model
         return starts_of("shear" if kind == "auto" else kind)(self.mass, stiffness, self.height)
+
+
+def _views(recording: Recording, site: Site, both: bool) -> dict[Direction, Record]:
+    """Along x, or along `both` directions, each then with the other's ground motion."""
+    x = record_along(recording, site, "x")
+    if not both:
+        return {"x": x}
+    y = record_along(recording, site, "y")
+    if x.ground is None or y.ground is None:
+        return {"x": x, "y": y}
+    return {"x": replace(x, ground_across=y.ground), "y": replace(y, ground_across=x.ground)}
